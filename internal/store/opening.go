@@ -14,7 +14,7 @@ import (
 // checkHeaders refuses a cut file, and one with a bad meta page. bbolt would
 // fall back on the other one, and so drop the last commit without a word.
 func (tx *Tx) checkHeaders() (err error) {
-	const pageHeader, summed, sum = 16, 56, 8
+	const summed, sum = 56, 8
 	file, err := os.Open(tx.store.path)
 	if err != nil {
 		return err
@@ -25,7 +25,7 @@ func (tx *Tx) checkHeaders() (err error) {
 	}
 	for _, page := range []int{0, tx.bolt.DB().Info().PageSize} {
 		var meta [summed + sum]byte
-		if _, err := file.ReadAt(meta[:], int64(page+pageHeader)); err != nil {
+		if _, err := file.ReadAt(meta[:], int64(page+pageHeaderSize)); err != nil {
 			return err
 		}
 		hash := fnv.New64a()

@@ -9,32 +9,59 @@ import (
 	"outl/internal/fault"
 )
 
+const harmedBlocks = 200
+
+// harmed returns a store whose table of nodes has two levels, after harm has changed the file. root is the table's top page.
+func harmed(t *testing.T, harm func(page func(id uint64) []byte, root uint64)) *Store {
+	s := openFresh(t)
+	check(t, s.Update(func(tx *Tx) (err error) {
+		for i := 0; i < harmedBlocks && err == nil; i++ {
+			_, err = addBlock(tx, strings.Repeat("x", 100))
+		}
+		return err
+	}))
+	var root uint64
+	check(t, s.View(func(tx *Tx) error {
+		root = uint64(tx.bolt.Bucket([]byte(nodesTable)).Root())
+		return nil
+	}))
+	check(t, s.Close())
+	data, err := os.ReadFile(s.path)
+	check(t, err)
+	harm(func(id uint64) []byte { return data[int(id)*os.Getpagesize():] }, root)
+	check(t, os.WriteFile(s.path, data, 0o600))
+	return openAt(t, s.path)
+}
+
+func thirdElement(page []byte) []byte { return page[pageHeaderSize+2*elementSize:] }
+
+func TestVerifyFindsBadKeys(t *testing.T) {
+	for want, harm := range map[string]func(page func(uint64) []byte, root uint64){
+		"does not start with the key that leads to it": func(page func(uint64) []byte, root uint64) {
+			pointer := thirdElement(page(root))
+			pointer[binary.NativeEndian.Uint32(pointer)+binary.NativeEndian.Uint32(pointer[4:])-1] ^= 1
+		},
+		"out of order": func(page func(uint64) []byte, root uint64) {
+			entry := thirdElement(page(binary.NativeEndian.Uint64(thirdElement(page(root))[8:])))
+			clear(entry[binary.NativeEndian.Uint32(entry[4:]):][:binary.NativeEndian.Uint32(entry[8:])])
+		},
+	} {
+		check(t, harmed(t, harm).View(func(tx *Tx) error {
+			if problems := tx.Verify(); len(problems) != 1 || !strings.Contains(problems[0].Error(), want) {
+				t.Errorf("Verify gave %v, want %q", problems, want)
+			}
+			return nil
+		}))
+	}
+}
+
 func TestABranchPageThatWouldCrashBoltIsReportedAndReadAround(t *testing.T) {
-	const blocks = 200
 	for name, harm := range map[string]func(element []byte, page uint64){
 		"a loop":          func(element []byte, page uint64) { binary.NativeEndian.PutUint64(element[8:], page) },
 		"an enormous key": func(element []byte, _ uint64) { binary.NativeEndian.PutUint32(element[4:], 1<<27) },
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := openFresh(t)
-			check(t, s.Update(func(tx *Tx) (err error) {
-				for i := 0; i < blocks && err == nil; i++ {
-					_, err = addBlock(tx, strings.Repeat("x", 100))
-				}
-				return err
-			}))
-			var root uint64
-			check(t, s.View(func(tx *Tx) error {
-				root = uint64(tx.Table(nodesTable).bucket.Root())
-				return nil
-			}))
-			check(t, s.Close())
-			data, err := os.ReadFile(s.path)
-			check(t, err)
-			harm(data[root*uint64(os.Getpagesize())+pageHeaderSize+2*elementSize:], root)
-			check(t, os.WriteFile(s.path, data, 0o600))
-
-			reopened, read := openAt(t, s.path), 0
+			reopened, read := harmed(t, func(page func(uint64) []byte, root uint64) { harm(thirdElement(page(root)), root) }), 0
 			check(t, reopened.View(func(tx *Tx) error {
 				if problems := tx.Verify(); len(problems) != 1 || !fault.Is(problems[0], fault.Damaged) {
 					t.Errorf("Verify gave %v", problems)
@@ -46,8 +73,8 @@ func TestABranchPageThatWouldCrashBoltIsReportedAndReadAround(t *testing.T) {
 				})
 				return nil
 			}))
-			if read < blocks*3/4 || read >= blocks {
-				t.Errorf("read %d of %d nodes, want all but one page of them", read, blocks)
+			if read < harmedBlocks*3/4 || read >= harmedBlocks {
+				t.Errorf("read %d of %d nodes, want all but one page of them", read, harmedBlocks)
 			}
 		})
 	}

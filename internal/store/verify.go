@@ -2,6 +2,7 @@ package store
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
@@ -43,10 +44,9 @@ func (tx *Tx) Verify() []error {
 		}
 		return err == nil
 	}
-	if !check(func() error { return walkPages(tx.bolt, func(string, []byte, []byte) {}) }) {
+	if !check(tx.verifyPages) {
 		return problems // bbolt cannot safely read any further
 	}
-	check(tx.verifyPages)
 	replay := replayed{tx: tx, memory: crdt.NewMemory(), indexes: map[string][]string{}}
 	if check(replay.log) && check(replay.nodes) {
 		check(replay.moves)
@@ -59,16 +59,16 @@ func (tx *Tx) Verify() []error {
 
 // verifyPages reads every page that is in use.
 func (tx *Tx) verifyPages() error {
-	for _, name := range tx.tableNames() {
-		var last []byte
-		for key := range tx.Table(name).Scan("") {
-			if bytes.Compare(key, last) <= 0 {
-				return damaged("the keys of table " + name + " are out of order")
-			}
-			last = key
+	var lastTable string
+	var lastKey []byte
+	var disorder error
+	err := walkPages(tx.bolt, func(table string, key, _ []byte) {
+		if table < lastTable || table == lastTable && bytes.Compare(key, lastKey) <= 0 {
+			disorder = damaged("the keys of table " + table + " are out of order")
 		}
-	}
-	return nil
+		lastTable, lastKey = table, key
+	})
+	return cmp.Or(err, disorder)
 }
 
 // VerifySpace checks that each page of the file is either free or used once.
