@@ -3,7 +3,6 @@ package calendar
 
 import (
 	"os"
-	"regexp"
 	"runtime"
 	"strings"
 	"sync"
@@ -11,6 +10,7 @@ import (
 	_ "time/tzdata" // phones and containers often have no zone files
 
 	"outl/internal/fault"
+	"outl/internal/pattern"
 )
 
 // ISO writes a date as a journal's slug.
@@ -23,7 +23,7 @@ func IsISO(text string) bool {
 }
 
 var (
-	ordinal = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)\b(\d{1,2})(?:st|nd|rd|th)\b`) })
+	ordinal = pattern.Lazy(`(?i)\b(\d{1,2})(?:st|nd|rd|th)\b`)
 	layouts = []string{"2006/1/2", "2/1/2006", "January 2 2006", "Jan 2 2006", "2 January 2006", "2 Jan 2006"}
 )
 

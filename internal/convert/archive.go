@@ -10,13 +10,13 @@ import (
 	"os"
 	"path"
 	"slices"
-	"strings"
 
 	"outl/internal/atomicfile"
 	"outl/internal/fault"
 	"outl/internal/layout"
 	"outl/internal/markdown"
 	"outl/internal/op"
+	"outl/internal/pattern"
 	"outl/internal/term"
 	"outl/internal/tree"
 )
@@ -138,17 +138,9 @@ func (a *archiver) write(w io.Writer) (err error) {
 }
 
 // fileStem makes each name in a slug one that any disk takes.
-func fileStem(slug string) string { return mapNames(slug, layout.FileName) }
+func fileStem(slug string) string { return markdown.MapNames(slug, layout.FileName) }
 
-func slugOfStem(stem string) string { return mapNames(stem, layout.PageName) }
-
-func mapNames(slug string, rename func(string) string) string {
-	names := strings.Split(slug, "/")
-	for i, name := range names {
-		names[i] = rename(name)
-	}
-	return strings.Join(names, "/")
-}
+func slugOfStem(stem string) string { return markdown.MapNames(stem, layout.PageName) }
 
 // fileNames gives pages paths that stay apart on a disk that ignores case.
 func fileNames(pages []*tree.Node, extension string) map[string]string {
@@ -160,7 +152,7 @@ func fileNames(pages []*tree.Node, extension string) map[string]string {
 		}
 		name := path.Join(dir, fileStem(page.Slug()))
 		if taken[layout.Fold(name)] {
-			name = path.Join(dir, mapNames(page.Slug(), layout.MarkedName))
+			name = path.Join(dir, markdown.MapNames(page.Slug(), layout.MarkedName))
 		}
 		files[page.Slug()], taken[layout.Fold(name)] = name+extension, true
 	}
@@ -210,7 +202,7 @@ func (a *archiver) addWhole(pages []*tree.Node) error {
 	return nil
 }
 
-var hashNamePattern = lazyPattern(`^assets/[0-9a-f]{64}(\.\w+)?$`)
+var hashNamePattern = pattern.Lazy(`^assets/[0-9a-f]{64}(\.\w+)?$`)
 
 // attach adds the attachment that a link names to the zip, and returns its path, or "" if there is none.
 // A caller that could write the link itself only gets files whose names cannot be guessed.

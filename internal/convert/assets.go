@@ -20,12 +20,13 @@ import (
 	"outl/internal/disk"
 	"outl/internal/layout"
 	"outl/internal/markdown"
+	"outl/internal/pattern"
 )
 
 const assetsDir = layout.AssetsDir + "/"
 
 // fileLinkPattern matches [[name]], the address in [label](address "title"), and an HTML src.
-var fileLinkPattern = lazyPattern(`!?\[\[([^\[\]\n]+)\]\]|\]\((<[^<>\n]+>|(?:[^()"\n]|\([^()\n]*\))+?)(?:\s+"[^"\n]*")?\)|\bsrc="([^"\n]+)"`)
+var fileLinkPattern = pattern.Lazy(`!?\[\[([^\[\]\n]+)\]\]|\]\((<[^<>\n]+>|(?:[^()"\n]|\([^()\n]*\))+?)(?:\s+"[^"\n]*")?\)|\bsrc="([^"\n]+)"`)
 
 // fileLink is a link in a text that may name a file.
 type fileLink struct {
@@ -172,7 +173,7 @@ func (a *assets) nameOf(f *file) (string, error) {
 	return fmt.Sprintf("%s%x%s", assetsDir, sum.Sum(nil), extension), nil
 }
 
-var extensionPattern = lazyPattern(`^\.[a-z0-9]{1,15}$`)
+var extensionPattern = pattern.Lazy(`^\.[a-z0-9]{1,15}$`)
 
 func (f *file) copyTo(w io.Writer) error {
 	r, err := f.open()

@@ -13,6 +13,7 @@ import (
 	"outl/internal/markdown"
 	"outl/internal/notes"
 	"outl/internal/outltest"
+	"outl/internal/pattern"
 )
 
 func wordsOf(text string) []string {
@@ -62,7 +63,7 @@ func TestObsidianCorpora(t *testing.T) {
 }
 
 // translated matches the syntax that an import replaces with ours.
-var translated = lazyPattern(`(?i)(%2F)?[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|(id|collapsed|logseq\.\S+):: .*|:LOGBOOK:|CLOCK: .*|:END:|\* State ".*|` +
+var translated = pattern.Lazy(`(?i)(%2F)?[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|(id|collapsed|logseq\.\S+):: .*|:LOGBOOK:|CLOCK: .*|:END:|\* State ".*|` +
 	`\{\{(\[\[)?(embed|query|TODO|DONE)|\{and:|\(\([\w-]{9}\)\)|\[\[\w+ \d+\w*, \d{4}\]\]|<\d{4}-\d\d-\d\d \w+|\[#[A-C]\]|\]\((uploads|/doc)/[^)]*\)`)
 
 func TestLogseqCorpus(t *testing.T) {
@@ -125,7 +126,7 @@ func TestOPMLCorpus(t *testing.T) {
 	report := r.bring("auto", dir)
 	const outlines, noteLines = 115 + 17 + 12, 1
 	same(t, "pages and blocks", [2]int{report.Pages, report.Blocks}, [2]int{9, outlines + noteLines})
-	values, markup := lazyPattern(` (?:text|_note|url|xmlUrl|description)="([^"]*)"`)(), lazyPattern(`&lt;/?\w+( href)?|&#?\w+;`)()
+	values, markup := pattern.Lazy(` (?:text|_note|url|xmlUrl|description)="([^"]*)"`)(), pattern.Lazy(`&lt;/?\w+( href)?|&#?\w+;`)()
 	for _, text := range textsIn(t, dir, ".opml") {
 		for _, m := range values.FindAllStringSubmatch(text, -1) {
 			keepsWords(t, r.pages(), markup.ReplaceAllString(m[1], " "))

@@ -103,12 +103,6 @@ func eachBlock(blocks []*markdown.Block, visit func(*markdown.Block)) {
 	}
 }
 
-func countBlocks(blocks []*markdown.Block) int {
-	count := 0
-	eachBlock(blocks, func(*markdown.Block) { count++ })
-	return count
-}
-
 // drafts converts some of the page's blocks, with their extras.
 func (p *page) drafts(blocks []*markdown.Block) []*tree.Draft {
 	drafts := tree.Drafts(blocks)

@@ -4,11 +4,9 @@ import (
 	"context"
 	"errors"
 	"io"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
-	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -92,10 +90,6 @@ func detectJSON(f *file) string {
 		return "json"
 	}
 	return "roam"
-}
-
-func lazyPattern(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }
 
 // inParallel runs fn for each index below n, on every core.

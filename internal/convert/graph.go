@@ -9,16 +9,17 @@ import (
 	"outl/crdt"
 	"outl/internal/calendar"
 	"outl/internal/markdown"
+	"outl/internal/pattern"
 	"outl/internal/tree"
 )
 
 // This file holds what Roam and Logseq write alike.
 
 var (
-	uidPattern       = lazyPattern(`\{\{(?:\[\[)?embed(?:-path|-children)?(?:\]\])?:?\s*(?:\(\(([\w-]+)\)\)|(\[\[[^{}\n]+\]\]))\s*\}\}|\(\(([\w-]+)\)\)`)
-	dateLinkPattern  = lazyPattern(`\[\[([\w ,./-]{8,24})\]\]`)
-	plannedPattern   = lazyPattern(`\b(SCHEDULED|DEADLINE): *<(\d{4}-\d\d-\d\d)(?: \pL+\.?)?([^<>\n]*)>`)
-	datePartsPattern = lazyPattern(`^(\d{4})[-_./]?(\d\d)[-_./]?(\d\d)$`)
+	uidPattern       = pattern.Lazy(`\{\{(?:\[\[)?embed(?:-path|-children)?(?:\]\])?:?\s*(?:\(\(([\w-]+)\)\)|(\[\[[^{}\n]+\]\]))\s*\}\}|\(\(([\w-]+)\)\)`)
+	dateLinkPattern  = pattern.Lazy(`\[\[([\w ,./-]{8,24})\]\]`)
+	plannedPattern   = pattern.Lazy(`\b(SCHEDULED|DEADLINE): *<(\d{4}-\d\d-\d\d)(?: \pL+\.?)?([^<>\n]*)>`)
+	datePartsPattern = pattern.Lazy(`^(\d{4})[-_./]?(\d\d)[-_./]?(\d\d)$`)
 )
 
 // replaceMatches replaces each match of a pattern with what replace makes of its groups.

@@ -16,6 +16,7 @@ import (
 	"github.com/yuin/goldmark/v2/util"
 
 	"outl/internal/markdown"
+	"outl/internal/pattern"
 	"outl/internal/tree"
 )
 
@@ -69,7 +70,7 @@ func (a *archiver) htmlIndex(pages []*tree.Node) string {
 
 // href returns the address of one file of the zip from another.
 func href(from, to string) string {
-	return strings.Repeat("../", strings.Count(from, "/")) + mapNames(to, url.PathEscape)
+	return strings.Repeat("../", strings.Count(from, "/")) + markdown.MapNames(to, url.PathEscape)
 }
 
 func (a *archiver) htmlPage(page *tree.Node) (string, error) {
@@ -131,7 +132,7 @@ func (w *htmlWriter) props(props []markdown.Prop) {
 	}
 }
 
-var pageLinkPattern = lazyPattern(`!?\[\[([^\[\]\n]+)\]\]`)
+var pageLinkPattern = pattern.Lazy(`!?\[\[([^\[\]\n]+)\]\]`)
 
 // linked points a text's links at the other files of the zip.
 func (w *htmlWriter) linked(text string) string {

@@ -175,5 +175,5 @@ func (j *job) whyUnused(f *file) string {
 }
 
 func (j *job) skip(p *page, reason string) {
-	j.report.Skipped = append(j.report.Skipped, Skipped{p.path, reason, countBlocks(p.Blocks) + p.lifted})
+	j.report.Skipped = append(j.report.Skipped, Skipped{p.path, reason, markdown.CountBlocks(p.Blocks) + p.lifted})
 }

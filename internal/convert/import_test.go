@@ -284,7 +284,7 @@ func FuzzReaders(f *testing.F) {
 			}
 			for _, p := range j.pages {
 				must(t, tree.CheckSlug(p.slug))
-				same(t, name+" blocks", countBlocks(markdown.Parse(p.text).Blocks), countBlocks(p.Blocks))
+				same(t, name+" blocks", markdown.CountBlocks(markdown.Parse(p.text).Blocks), markdown.CountBlocks(p.Blocks))
 			}
 		}
 	})

@@ -7,13 +7,14 @@ import (
 	"strings"
 
 	"outl/internal/markdown"
+	"outl/internal/pattern"
 	"outl/internal/tree"
 )
 
 var (
-	priorityPattern  = lazyPattern(`\[#([A-Ca-c])\] ?`)
-	logbookPattern   = lazyPattern(`(?ims)\n?^[ \t]*:LOGBOOK:[ \t]*\n(?:[ \t]*(?:CLOCK:|[*-] State )[^\n]*\n)*[ \t]*:END:[ \t]*$`)
-	directivePattern = lazyPattern(`^#\+([\w-]+):\s*(.*?)\s*$`)
+	priorityPattern  = pattern.Lazy(`\[#([A-Ca-c])\] ?`)
+	logbookPattern   = pattern.Lazy(`(?ims)\n?^[ \t]*:LOGBOOK:[ \t]*\n(?:[ \t]*(?:CLOCK:|[*-] State )[^\n]*\n)*[ \t]*:END:[ \t]*$`)
+	directivePattern = pattern.Lazy(`^#\+([\w-]+):\s*(.*?)\s*$`)
 )
 
 func readLogseq(j *job, f *file) ([]*page, error) {

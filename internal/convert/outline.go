@@ -4,11 +4,12 @@ import (
 	"path"
 
 	"outl/internal/markdown"
+	"outl/internal/pattern"
 	"outl/internal/tree"
 )
 
 // documentLinkPattern matches a link to /doc/<title>-<id>, or to another file of the export.
-var documentLinkPattern = lazyPattern(`\[([^\[\]|\n]+)\]\((?:/doc/([\w%-]+)-\w{10}|([^():\s]+)\.md)\)`)
+var documentLinkPattern = pattern.Lazy(`\[([^\[\]|\n]+)\]\((?:/doc/([\w%-]+)-\w{10}|([^():\s]+)\.md)\)`)
 
 // readOutline keeps the export's folders: a collection, and the documents under a document.
 func readOutline(j *job, f *file) ([]*page, error) {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"outl/internal/markdown"
+	"outl/internal/pattern"
 )
 
 // roamNode is a page or a block of a Roam export.
@@ -34,11 +35,11 @@ func (n *roamNumber) UnmarshalJSON(data []byte) error {
 }
 
 var (
-	roamTaskPattern   = lazyPattern(`^\s*\{\{(?:\[\[)?(TODO|DONE)(?:\]\])?\}\} *`)
-	roamStylePattern  = lazyPattern(`\w+://\S+|\[\[[^\[\]\n]*\]\]|\(\([\w-]+\)\)|__([^\n]+?)__|\^\^([^\n]+?)\^\^`)
-	roamFencePattern  = lazyPattern("(?s)\n?```([^`\n]*\n.*?)\n?```\n?")
-	roamQueryPattern  = lazyPattern(`^\{\{(?:\[\[)?query(?:\]\])?:\s*\{and:([^{}]+)\}\s*\}\}$`)
-	roamClausePattern = lazyPattern(`#?\[\[([^\[\]\n]+)\]\]|#([^\s\[\]]+)`)
+	roamTaskPattern   = pattern.Lazy(`^\s*\{\{(?:\[\[)?(TODO|DONE)(?:\]\])?\}\} *`)
+	roamStylePattern  = pattern.Lazy(`\w+://\S+|\[\[[^\[\]\n]*\]\]|\(\([\w-]+\)\)|__([^\n]+?)__|\^\^([^\n]+?)\^\^`)
+	roamFencePattern  = pattern.Lazy("(?s)\n?```([^`\n]*\n.*?)\n?```\n?")
+	roamQueryPattern  = pattern.Lazy(`^\{\{(?:\[\[)?query(?:\]\])?:\s*\{and:([^{}]+)\}\s*\}\}$`)
+	roamClausePattern = pattern.Lazy(`#?\[\[([^\[\]\n]+)\]\]|#([^\s\[\]]+)`)
 )
 
 func readRoam(j *job, f *file) ([]*page, error) {

@@ -230,7 +230,7 @@ func (w *writer) count(p *page, at placement) {
 		r.SlugCollisions++
 		p.warn("the slug %s was taken", p.slug)
 	}
-	r.Blocks += countBlocks(p.Blocks) + p.lifted
+	r.Blocks += markdown.CountBlocks(p.Blocks) + p.lifted
 	r.BlocksAsProperties += p.lifted
 	r.add(p.counts)
 	for _, detail := range p.warnings {

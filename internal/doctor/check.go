@@ -5,14 +5,13 @@ import (
 	"io/fs"
 	"os"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"outl/internal/fault"
 	"outl/internal/markdown"
 	"outl/internal/op"
+	"outl/internal/pattern"
 	"outl/internal/store"
 	"outl/internal/term"
 	"outl/internal/tree"
@@ -130,9 +129,7 @@ func refersTo(n *tree.Node, handle string) bool {
 }
 
 // conflictName matches the copies that Syncthing, Dropbox, Nextcloud and Seafile make of a file changed in two places.
-var conflictName = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)\.sync-conflict-\d{8}|\([^()]*conflicted copy[^()]*\)|_conflict-\d{8}|\(SFConflict `)
-})
+var conflictName = pattern.Lazy(`(?i)\.sync-conflict-\d{8}|\([^()]*conflicted copy[^()]*\)|_conflict-\d{8}|\(SFConflict `)
 
 func conflictCopies(root string) (messages []string) {
 	// A folder that cannot be read is for the check of the files to report.

@@ -58,10 +58,8 @@ func (r *fileRecovery) run(tx *store.Tx) error {
 			return nil //nolint:nilerr // the folder reports the files that it cannot take in
 		}
 		names, _ := l.Split(file)
-		for i, name := range names {
-			names[i] = layout.PageName(name)
-		}
-		if err := tx.Attempt(func() error { return r.settle(file, strings.Join(names, "/"), info.ModTime()) }); err != nil {
+		slug := markdown.MapNames(strings.Join(names, "/"), layout.PageName)
+		if err := tx.Attempt(func() error { return r.settle(file, slug, info.ModTime()) }); err != nil {
 			r.editor.Refresh()
 			r.repair.add("file", file, false, "%s: %v", file, err)
 		}

@@ -36,3 +36,12 @@ type Block struct {
 	Form     string
 	Children []*Block
 }
+
+// CountBlocks counts blocks at every depth.
+func CountBlocks(blocks []*Block) int {
+	count := len(blocks)
+	for _, b := range blocks {
+		count += CountBlocks(b.Children)
+	}
+	return count
+}

@@ -1,6 +1,7 @@
 package markdown
 
 import (
+	"strings"
 	"unicode"
 	"unicode/utf8"
 
@@ -43,4 +44,13 @@ func foldLetter(r rune) rune {
 		return 's'
 	}
 	return r
+}
+
+// MapNames changes each name in a slug.
+func MapNames(slug string, change func(name string) string) string {
+	names := strings.Split(slug, "/")
+	for i, name := range names {
+		names[i] = change(name)
+	}
+	return strings.Join(names, "/")
 }

@@ -91,18 +91,10 @@ type outline struct {
 
 func flatten(doc *markdown.Document) outline {
 	page := &markdown.Block{Props: doc.Props, Form: doc.Form, Children: doc.Blocks}
-	size := countBlocks(page)
+	size := 1 + markdown.CountBlocks(doc.Blocks)
 	o := outline{make(Version, 0, size), make([]*markdown.Block, 0, size)}
 	o.add(page, 0)
 	return o
-}
-
-func countBlocks(b *markdown.Block) int {
-	count := 1
-	for _, child := range b.Children {
-		count += countBlocks(child)
-	}
-	return count
 }
 
 func (o *outline) add(b *markdown.Block, depth int32) {

@@ -45,7 +45,7 @@ func appendDocuments(docs []document, tx *store.Tx, n *crdt.Node) []document {
 		slug := storedSlug(tx, n)
 		prop := func(key string) (string, bool) { return n.Get(crdt.FieldUser, key) }
 		whole.shelf, whole.text = pageShelf, pageText(slug, prop)
-		shown = pageText(mapNames(slug, tree.Redact), func(key string) (string, bool) {
+		shown = pageText(markdown.MapNames(slug, tree.Redact), func(key string) (string, bool) {
 			value, set := prop(key)
 			return tree.Redact(value), set
 		})
@@ -69,14 +69,6 @@ func storedSlug(tx *store.Tx, page *crdt.Node) string {
 		return storedSlug(tx, parent) + "/" + page.Value(crdt.FieldName)
 	}
 	return page.Value(crdt.FieldName)
-}
-
-func mapNames(slug string, change func(string) string) string {
-	names := strings.Split(slug, "/")
-	for i := range names {
-		names[i] = change(names[i])
-	}
-	return strings.Join(names, "/")
 }
 
 // pageText is all the names of a page.

@@ -4,14 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"html"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"outl/internal/markdown"
+	"outl/internal/pattern"
 )
 
 type style struct {
@@ -27,15 +26,11 @@ var styles = []style{
 
 // Outliners put plain text in the same attribute, so only what is plainly a tag or an entity is read as one.
 var (
-	tagPattern       = lazyPattern(`<(/?)([a-zA-Z][a-zA-Z0-9]*)(\s[^<>]*)?/?>`)
-	attributePattern = lazyPattern(`([a-zA-Z]+)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s"']+))`)
-	entityPattern    = lazyPattern(`&#?[a-zA-Z0-9]+;`)
-	spanPattern      = lazyPattern("`[^`\n]+`" + `|\[\[\d{4}-\d\d-\d\d\]\]|!?\[[^\[\]\n]+\]\([^()\s]+\)|\*\*[^\n]+?\*\*|~~[^\n]+?~~|==[^\s=](?:[^\n=]*[^\s=])?==|\*[^\s*][^\n*]*\*|~[^\s~](?:[^\n~]*[^\s~])?~`)
+	tagPattern       = pattern.Lazy(`<(/?)([a-zA-Z][a-zA-Z0-9]*)(\s[^<>]*)?/?>`)
+	attributePattern = pattern.Lazy(`([a-zA-Z]+)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s"']+))`)
+	entityPattern    = pattern.Lazy(`&#?[a-zA-Z0-9]+;`)
+	spanPattern      = pattern.Lazy("`[^`\n]+`" + `|\[\[\d{4}-\d\d-\d\d\]\]|!?\[[^\[\]\n]+\]\([^()\s]+\)|\*\*[^\n]+?\*\*|~~[^\n]+?~~|==[^\s=](?:[^\n=]*[^\s=])?==|\*[^\s*][^\n*]*\*|~[^\s~](?:[^\n~]*[^\s~])?~`)
 )
-
-func lazyPattern(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
 
 func unescape(text string) string {
 	if !strings.Contains(text, "&") {
