@@ -117,7 +117,7 @@ func (r *fileRecovery) addTwin(page *tree.Node, doc *markdown.Document) error {
 	held := tx.Node(page.ID)
 	twin := crdt.Op{
 		Kind: crdt.OpCreate, Node: tx.NewID(), Type: crdt.TypePage, Parent: held.Parent, Order: held.Order,
-		Props: []crdt.Prop{crdt.Value(crdt.FieldName, page.Name())}, Bond: tx.NewID(),
+		Props: []crdt.Prop{crdt.Value(crdt.FieldName, held.Value(crdt.FieldName))}, Bond: tx.NewID(),
 	}
 	// A bond of its own keeps it apart while it is filled.
 	if err := tx.Emit(twin); err != nil {
