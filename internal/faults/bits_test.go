@@ -31,12 +31,10 @@ func readAll(path string) (text string, err error) {
 	return text, errors.Join(err, db.Close())
 }
 
-// inPageLayout reports whether a byte is one of the counts and offsets at the start
-// of a page, which bbolt does not checksum. Only the doctor finds all damage there.
-func inPageLayout(file []byte, at int) bool {
-	const countAt, headerSize, elementSize = 10, 16, 16
-	offset := at % int(pageSize)
-	return offset < headerSize+elementSize*int(binary.NativeEndian.Uint16(file[at-offset+countAt:]))
+// namesAPage reports whether a byte starts the number of one of the file's pages. A pointer
+// that is bent to a sound page of its own table can pass a read; only the doctor always finds it.
+func namesAPage(file []byte, at int) bool {
+	return at+8 <= len(file) && binary.NativeEndian.Uint64(file[at:]) < uint64(len(file))/uint64(pageSize)
 }
 
 func verify(path string) error {
@@ -86,12 +84,15 @@ func TestAFlippedBitIsNeverReadAsText(t *testing.T) {
 	whole, want := compactDatabase(dir)
 	for i := range 50 * scaled("OUTL_HARMS", 6, 600) {
 		at, bit := random.IntN(len(whole)), random.IntN(8)
+		if i%2 == 0 { // a page's header and its first counts, offsets and pointers
+			at += random.IntN(256) - at%int(pageSize)
+		}
 		data := slices.Clone(whole)
 		data[at] ^= 1 << bit
 		path := filepath.Join(dir, fmt.Sprint(i))
 		check(os.WriteFile(path, data, 0o600))
 		got, err := readAll(path)
-		if err == nil && got != want && inPageLayout(whole, at) {
+		if err == nil && got != want && namesAPage(data, at) {
 			err = verify(path)
 		}
 		if err == nil && got != want || err != nil && !fault.Is(err, fault.Damaged) {

@@ -1,11 +1,9 @@
 package store
 
-import "go.etcd.io/bbolt"
-
 // cursor walks a table's stored entries.
 type cursor struct {
 	table *Table
-	bolt  *bbolt.Cursor
+	place descent
 	// key is nil past either end.
 	key, value []byte
 	// passed, unless nil, is the key just before key.
@@ -16,8 +14,8 @@ type cursor struct {
 // before the commit, so a cursor's place stays good for the whole transaction.
 func (t *Table) takeCursor() *cursor {
 	c := t.idle
-	if t.idle = nil; c == nil || c.bolt.Bucket() != t.bucket {
-		return &cursor{table: t, bolt: t.bucket.Cursor()}
+	if t.idle = nil; c == nil {
+		return &cursor{table: t, place: descentOf(t.tx.bolt, t.name)}
 	}
 	return c
 }
@@ -42,13 +40,10 @@ func (c *cursor) land(key, value []byte) {
 }
 
 func (c *cursor) step(dir direction) {
-	if dir == forward {
+	if c.passed = nil; dir == forward {
 		c.passed = c.key
-		c.land(c.bolt.Next())
-	} else {
-		c.passed = nil
-		c.land(c.bolt.Prev())
 	}
+	c.land(c.place.step(dir))
 }
 
 // seek goes to the first key from start on, or backward to the last one before it.
@@ -57,32 +52,22 @@ func (c *cursor) seek(start string, dir direction) {
 		return // as when a page is read depth first: each scan starts where the last one ended
 	}
 	c.passed = nil
-	c.land(c.bolt.Seek([]byte(start)))
+	c.land(c.place.seek(start))
 	if dir == forward && !c.table.shapesTree() {
 		return
 	}
 	// A damaged key can send a search past the right one, so both sides of start are checked.
 	after := c.key
-	if after == nil {
-		c.land(c.bolt.Last())
-	} else {
-		c.step(backward)
-	}
+	c.step(backward)
 	if after != nil && string(after) < start || c.key != nil && string(c.key) >= start {
 		panic(damaged("the " + c.table.name + " index is out of order"))
 	}
-	if dir == forward && c.key == nil {
-		c.land(c.bolt.First())
-	} else if dir == forward {
+	if dir == forward {
 		c.step(forward)
 	}
 }
 
-// get spares a lookup the cursor that Bucket.Get would allocate.
 func (c *cursor) get(key string) []byte {
 	c.passed = nil
-	if found, value := c.bolt.Seek([]byte(key)); string(found) == key {
-		return value
-	}
-	return nil
+	return c.place.get(key)
 }

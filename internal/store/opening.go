@@ -23,15 +23,19 @@ func (tx *Tx) checkHeaders() (err error) {
 	if info, err := file.Stat(); err == nil && info.Size() < tx.bolt.Size() {
 		return damaged("the file is shorter than its contents say")
 	}
-	for _, page := range []int{0, tx.bolt.DB().Info().PageSize} {
+	for _, start := range []int{0, tx.bolt.DB().Info().PageSize} {
 		var meta [summed + sum]byte
-		if _, err := file.ReadAt(meta[:], int64(page+pageHeaderSize)); err != nil {
+		if _, err := file.ReadAt(meta[:], int64(start+pageHeaderSize)); err != nil {
 			return err
 		}
 		hash := fnv.New64a()
 		if hash.Write(meta[:summed]); hash.Sum64() != binary.NativeEndian.Uint64(meta[summed:]) {
 			return damaged("a header of the file fails its checksum")
 		}
+	}
+	directory := directoryOf(tx.bolt) // bbolt reads these pages too, so each is checked first
+	for name, _ := directory.seek(""); name != nil; {
+		name, _ = directory.step(forward)
 	}
 	return nil
 }

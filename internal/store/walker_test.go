@@ -11,8 +11,8 @@ import (
 
 const harmedBlocks = 200
 
-// harmed returns a store whose table of nodes has two levels, after harm has changed the file. root is the table's top page.
-func harmed(t *testing.T, harm func(page func(id uint64) []byte, root uint64)) *Store {
+// harmed returns the path of a store whose table of nodes has two levels, after harm has changed the file. root is the table's top page.
+func harmed(t *testing.T, harm func(page func(id uint64) []byte, root uint64)) string {
 	s := openFresh(t)
 	check(t, s.Update(func(tx *Tx) (err error) {
 		for i := 0; i < harmedBlocks && err == nil; i++ {
@@ -30,7 +30,15 @@ func harmed(t *testing.T, harm func(page func(id uint64) []byte, root uint64)) *
 	check(t, err)
 	harm(func(id uint64) []byte { return data[int(id)*os.Getpagesize():] }, root)
 	check(t, os.WriteFile(s.path, data, 0o600))
-	return openAt(t, s.path)
+	return s.path
+}
+
+// unchecked opens a file that Open may refuse.
+func unchecked(t *testing.T, path string) *Store {
+	s := &Store{path: path}
+	check(t, s.openFile())
+	t.Cleanup(func() { check(t, s.Close()) })
+	return s
 }
 
 func thirdElement(page []byte) []byte { return page[pageHeaderSize+2*elementSize:] }
@@ -46,7 +54,7 @@ func TestVerifyFindsBadKeys(t *testing.T) {
 			clear(entry[binary.NativeEndian.Uint32(entry[4:]):][:binary.NativeEndian.Uint32(entry[8:])])
 		},
 	} {
-		check(t, harmed(t, harm).View(func(tx *Tx) error {
+		check(t, unchecked(t, harmed(t, harm)).View(func(tx *Tx) error {
 			if problems := tx.Verify(); len(problems) != 1 || !strings.Contains(problems[0].Error(), want) {
 				t.Errorf("Verify gave %v, want %q", problems, want)
 			}
@@ -61,7 +69,7 @@ func TestABranchPageThatWouldCrashBoltIsReportedAndReadAround(t *testing.T) {
 		"an enormous key": func(element []byte, _ uint64) { binary.NativeEndian.PutUint32(element[4:], 1<<27) },
 	} {
 		t.Run(name, func(t *testing.T) {
-			reopened, read := harmed(t, func(page func(uint64) []byte, root uint64) { harm(thirdElement(page(root)), root) }), 0
+			reopened, read := unchecked(t, harmed(t, func(page func(uint64) []byte, root uint64) { harm(thirdElement(page(root)), root) })), 0
 			check(t, reopened.View(func(tx *Tx) error {
 				if problems := tx.Verify(); len(problems) != 1 || !fault.Is(problems[0], fault.Damaged) {
 					t.Errorf("Verify gave %v", problems)
