@@ -99,7 +99,7 @@ func (s *session) importNotes(format string) (report convert.Report, err error) 
 		}
 		return convert.Survey(s.ctx, in, root, config)
 	default:
-		if err := convert.CheckSource(s.ctx, in, root); err != nil {
+		if s.ctx, err = convert.CheckSource(s.ctx, in, root); err != nil {
 			return report, err
 		}
 		s.missing = createEmpty

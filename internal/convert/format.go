@@ -120,7 +120,7 @@ func (j *job) notesFiles() []*file {
 func (j *job) readPages(ctx context.Context) error {
 	files := j.notesFiles()
 	pages, errs := make([][]*page, len(files)), make([]error, len(files))
-	if err := inParallel(ctx, len(files), func(i int) { pages[i], errs[i] = j.format.read(j, files[i]) }); err != nil {
+	if err := inParallel(ctx, len(files), func(i int) { pages[i], errs[i] = j.read(ctx, files[i]) }); err != nil {
 		return err
 	}
 	for i, f := range files {

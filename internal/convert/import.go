@@ -107,23 +107,6 @@ func Survey(ctx context.Context, in ImportInput, into string, config workspace.C
 	return j.finish(into)
 }
 
-// CheckSource refuses a source that has nothing to import, before a workspace is made for it.
-// It reads only as far as the first page.
-func CheckSource(ctx context.Context, in ImportInput, into string) error {
-	j, err := newJob(in, into)
-	if err != nil {
-		return err
-	}
-	defer j.close()
-	for _, f := range j.notesFiles() {
-		pages, _ := j.format.read(j, f) // readPages words the failure
-		if slices.ContainsFunc(pages, func(p *page) bool { return p.refusal == "" }) {
-			return nil
-		}
-	}
-	return j.readPages(ctx)
-}
-
 func runImport(c *op.Call, in ImportInput, followers Followers) (Report, error) {
 	j, err := newJob(in, c.Workspace.Root)
 	if err != nil {
