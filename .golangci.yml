@@ -39,10 +39,10 @@ linters:
         base:
           files:
             - "**/internal/{atomicfile,calendar,disk,fault,hostconfig,httpserve,markdown}/*.go"
-            - "**/internal/{convert/opml,p2p,pattern,qr,script,service,term,version,workspace}/*.go"
+            - "**/internal/{convert/opml,p2p,pattern,pause,qr,script,service,term,version,workspace}/*.go"
             - "!$test"
           list-mode: lax
-          allow: [outl/crdt, outl/internal/atomicfile, outl/internal/fault, outl/internal/markdown, outl/internal/pattern, outl/internal/term]
+          allow: [outl/crdt, outl/internal/atomicfile, outl/internal/fault, outl/internal/markdown, outl/internal/pattern, outl/internal/pause, outl/internal/term]
           deny: [{pkg: outl/}]
         store:
           files: ["**/internal/store/*.go", "!$test"]

@@ -24,7 +24,7 @@ func (e *endpoint) callTool(c *toolset.Call, name string, args json.RawMessage) 
 	}
 	if err != nil {
 		envelope := op.Wrap(nil, err)
-		return toolset.Result{Text: notes.Prefix(describe(envelope.Error), notes.AgentBudget), Structured: mustJSON(envelope), IsError: true}, nil
+		return toolset.Result{Text: notes.Prefix(describe(envelope.Error), notes.AgentBudget), Structured: op.MustMarshal(envelope), IsError: true}, nil
 	}
 	return result, nil
 }
@@ -45,22 +45,10 @@ func (e *endpoint) runTool(c *toolset.Call, name string, args json.RawMessage) (
 	if err := permit(c.Caller, tool); err != nil {
 		return result, err
 	}
-	if result, err = tool.Handle(c, args); !tool.Export {
-		result.Text = capped(result.Text, args)
+	if result, err = tool.Handle(c, args); err != nil {
+		return result, err
 	}
-	return result, err
-}
-
-// capped cuts a text that no budget has bounded, such as the receipt of a large batch.
-func capped(text string, args json.RawMessage) string {
-	if len(notes.Prefix(text, notes.AgentBudget)) == len(text) {
-		return text
-	}
-	if given, _ := op.ParseArgs(args); given["max_chars"] != nil && string(given["max_chars"]) != "null" {
-		return text
-	}
-	note := fmt.Sprintf("\n%s; the call succeeded, but its answer is over %d characters: ask for less at a time]", notes.CutMarker, notes.AgentBudget)
-	return notes.Prefix(text, notes.AgentBudget-len(note)) + note
+	return bounded(tool, args, result)
 }
 
 // appendResult writes the result of tools/call. It is done by hand so that the structured content is only copied.
@@ -68,7 +56,7 @@ func appendResult(out []byte, result toolset.Result, stateless bool) []byte {
 	out = append(out, `{"content":[{"type":"text","text":`...)
 	out = append(fastjson.AppendEscape(out, result.Text, 0), '}')
 	for _, link := range result.Links {
-		out = append(append(out, `,{"type":"resource_link",`...), mustJSON(link)[1:]...)
+		out = append(append(out, `,{"type":"resource_link",`...), op.MustMarshal(link)[1:]...)
 	}
 	out = append(out, ']')
 	if result.Structured != nil {
@@ -76,7 +64,7 @@ func appendResult(out []byte, result toolset.Result, stateless bool) []byte {
 	}
 	if stateless {
 		out = append(out, `,"resultType":"complete","_meta":{"`+mcp.MetaKeyServerInfo+`":`...)
-		out = append(append(out, mustJSON(serverInfo())...), '}')
+		out = append(append(out, op.MustMarshal(serverInfo())...), '}')
 	}
 	return fmt.Appendf(out, `,"isError":%t}`, result.IsError)
 }
@@ -102,13 +90,4 @@ func (e *endpoint) callThroughSDK(ctx context.Context, req *mcp.CallToolRequest)
 		return nil, refusal
 	}
 	return &encodedResult{json: appendResult(nil, result, req.ProtocolVersion() >= statelessRevision)}, nil
-}
-
-// mustJSON is for plain structs, which always encode.
-func mustJSON[T any](value T) []byte {
-	data, err := op.Marshal(value)
-	if err != nil {
-		panic(err)
-	}
-	return data
 }

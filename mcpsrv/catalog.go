@@ -1,6 +1,7 @@
 package mcpsrv
 
 import (
+	"encoding/json"
 	"slices"
 	"strings"
 
@@ -64,7 +65,28 @@ func newCatalog(table op.Table, names, without []string) (*catalog, error) {
 		}
 		c.add(set, without)
 	}
+	c.fenceBatch()
 	return c, nil
+}
+
+// fenceBatch keeps a batch to the operations whose tools are in the catalog.
+func (c *catalog) fenceBatch() {
+	batch := c.byName[toolPrefix+"batch"]
+	if batch == nil {
+		return
+	}
+	var offered []string
+	for _, tool := range c.tools {
+		if name, isOperation := strings.CutPrefix(tool.Name, toolPrefix); isOperation {
+			offered = append(offered, name)
+		}
+	}
+	handle := batch.Handle
+	batch.Handle = func(call *toolset.Call, args json.RawMessage) (toolset.Result, error) {
+		fenced := *call
+		fenced.Caller.Only = offered
+		return handle(&fenced, args)
+	}
 }
 
 func splitNames(lists []string) []string {
@@ -131,7 +153,7 @@ func first[T any](items []*T, matches func(*T) bool) *T {
 
 // permit returns why the caller may neither see nor call the tool, or nil.
 func permit(caller op.Caller, tool *toolset.Tool) error {
-	if tool.NamesFiles && (caller.Remote || caller.Scope != nil) {
+	if tool.NamesFiles && !caller.SeesFiles() {
 		return fault.New(fault.Forbidden, "%s is not allowed: it names a file, which needs stdio and no scope", tool.Name)
 	}
 	effect := tool.Effect

@@ -3,11 +3,13 @@ package mcpsrv_test
 import (
 	"encoding/json"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
 
+	"outl/internal/fault"
 	"outl/internal/notes"
 	"outl/internal/outltest"
 	"outl/mcpsrv"
@@ -106,6 +108,49 @@ func TestBatchDoesNotGetRoundNoDelete(t *testing.T) {
 	d.Run("page", "get", "kept")
 }
 
+func TestBatchReachesOnlyTheToolsOnOffer(t *testing.T) {
+	d := outltest.NewDevice(t)
+	ops := args{"ops": []args{{"op": "page_create", "args": args{"slug": "new"}}, {"op": "page_delete", "args": args{"slug": "new", "confirm": true}}}}
+	const tools = "outl_batch,outl_page_create"
+	got := outltest.ToolData[notes.BatchOutput](d.ServeHTTP().Connect("/mcp/"+tools, d.Grant("app"), outltest.HostOptions{}), "outl_batch", ops)
+	if got.Applied != 1 || !fault.Is(got.Error, fault.Forbidden) {
+		t.Errorf("batch = %+v", got)
+	}
+	d.Run("page", "get", "new")
+}
+
+func TestOnlyALocalHostWithoutAScopeLearnsPaths(t *testing.T) {
+	d := outltest.NewDevice(t)
+	d.Run("page", "create", "work")
+	if info := d.MCP().Do("outl_workspace_info", nil); !strings.Contains(info, filepath.Base(d.Home)) {
+		t.Errorf("on stdio: %s", info)
+	}
+	for name, h := range map[string]*outltest.Host{
+		"scoped": d.MCP("--scope", "work"), "remote": d.ServeHTTP().Connect("/mcp", d.Grant("app"), outltest.HostOptions{}),
+	} {
+		if info := h.Do("outl_workspace_info", nil); !strings.Contains(info, `"root":""`) || strings.ContainsAny(info, `/\`) {
+			t.Errorf("%s: %s", name, info)
+		}
+	}
+}
+
+func TestNoAnswerPassesTheLimitOnAMessage(t *testing.T) {
+	d := outltest.NewDevice(t)
+	block := "- " + strings.Repeat(`"`, 1<<20-10) + "\n"
+	if out := d.Try(strings.Repeat(block, 17), "page", "write", "huge"); out.Code != 0 {
+		t.Fatal(out.Stderr)
+	}
+	h := d.MCP()
+	for tool, in := range map[string]args{"outl_export_md": {"slug": "huge"}, "outl_page_render": {"slug": "huge", "max_chars": 1 << 30}} {
+		if text := outltest.Text(h.Try(tool, in)); !strings.HasPrefix(text, "LIMIT_EXCEEDED") {
+			t.Errorf("%s: %.100s", tool, text)
+		}
+	}
+	if refusal := toJSON(t, h.Try("outl_page_create", args{"slug": "a", strings.Repeat("x", 1<<20): 1})); len(refusal) > notes.AgentBudget {
+		t.Errorf("an error has %d bytes", len(refusal))
+	}
+}
+
 func TestOnlyExportsAndAskedForReadsAreLong(t *testing.T) {
 	h := outltest.NewDevice(t).MCP()
 	long := strings.Repeat("wörd \"x\" ", 12_000)
@@ -113,7 +158,20 @@ func TestOnlyExportsAndAskedForReadsAreLong(t *testing.T) {
 	for i := range 600 {
 		ops = append(ops, args{"op": "daily_append", "args": args{"text": fmt.Sprintf("TODO wörd #t [[big]] %d %s", i, long[:100])}})
 	}
-	if receipt := h.Do("outl_batch", args{"ops": ops}); utf8.RuneCountInString(receipt) > notes.AgentBudget || !strings.Contains(receipt, notes.CutMarker) {
+	result := h.Try("outl_batch", args{"ops": ops})
+	var cut struct {
+		Data struct {
+			notes.BatchOutput
+			notes.Rest
+			Change string
+		}
+	}
+	structured := toJSON(t, result.StructuredContent)
+	if err := json.Unmarshal([]byte(structured), &cut); err != nil || utf8.RuneCountInString(structured) > notes.AgentBudget ||
+		cut.Data.Applied != len(ops) || cut.Data.Change == "" || !cut.Data.Truncated || len(cut.Data.Results) == 0 {
+		t.Errorf("the structured receipt has %d bytes: %v, %.200s", len(structured), err, structured)
+	}
+	if receipt := outltest.Text(result); utf8.RuneCountInString(receipt) > notes.AgentBudget || !strings.Contains(receipt, notes.CutMarker) {
 		t.Errorf("the receipt has %d bytes, and ends %q", len(receipt), receipt[len(receipt)-200:])
 	}
 	block := outltest.ToolData[notes.PageOutline](h, "outl_page_get", args{"slug": "big"}).Outline[0].ID

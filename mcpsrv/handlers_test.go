@@ -13,6 +13,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"outl/internal/op"
 	"outl/internal/outltest"
 	"outl/mcpsrv/toolset"
 )
@@ -28,7 +29,7 @@ func awkwardTools(waiting chan<- struct{}) *catalog {
 		Tools: []*toolset.Tool{
 			toolset.Define(toolset.Tool{Name: "panic"}, func(*toolset.Call, none) (toolset.Result, error) { panic("oops") }),
 			toolset.Define(toolset.Tool{Name: "echo", RejectBadArguments: true}, func(_ *toolset.Call, in echo) (toolset.Result, error) {
-				return toolset.Result{Text: in.Text, Structured: mustJSON(in), Links: []toolset.Link{{URI: "test://a", Name: in.Text}}}, nil
+				return toolset.Result{Text: in.Text, Structured: op.MustMarshal(in), Links: []toolset.Link{{URI: "test://a", Name: in.Text}}}, nil
 			}),
 			toolset.Define(toolset.Tool{Name: "wait"}, func(c *toolset.Call, _ none) (toolset.Result, error) {
 				if waiting != nil {

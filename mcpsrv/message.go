@@ -8,6 +8,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"outl/internal/op"
 )
 
 // MaxMessage is the most bytes in one message from a host.
@@ -98,7 +100,7 @@ func (e *endpoint) callDirectly(ctx context.Context, m *message, session *mcp.Se
 
 // errorReply takes a nil id for a message that could not be read.
 func errorReply(id json.RawMessage, refusal *jsonrpc.Error) []byte {
-	return mustJSON(struct {
+	return op.MustMarshal(struct {
 		JSONRPC string          `json:"jsonrpc"`
 		ID      json.RawMessage `json:"id"`
 		Error   *jsonrpc.Error  `json:"error"`

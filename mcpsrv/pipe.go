@@ -7,6 +7,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"outl/internal/op"
 )
 
 // pipe is the SDK's connection for one session on stdio. It lets a sender wait for the SDK's answer.
@@ -37,7 +39,7 @@ func (p *pipe) send(m jsonrpc.Message) {
 func (p *pipe) exchange(ctx context.Context, req *jsonrpc.Request) []byte {
 	answer := make(chan []byte, 1)
 	if _, taken := p.awaited.LoadOrStore(req.ID, answer); taken {
-		return errorReply(mustJSON(req.ID.Raw()), invalidRequest("a request with this id is still running"))
+		return errorReply(op.MustMarshal(req.ID.Raw()), invalidRequest("a request with this id is still running"))
 	}
 	defer p.awaited.Delete(req.ID)
 	p.send(req)

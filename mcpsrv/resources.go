@@ -3,6 +3,7 @@ package mcpsrv
 import (
 	"cmp"
 	"context"
+	"encoding/base64"
 	"net/url"
 	"strings"
 
@@ -51,6 +52,9 @@ func (e *endpoint) read(c *toolset.Call, uri string) (*mcp.ResourceContents, err
 	contents, err := resource.Read(c, value)
 	if decoded, bad := url.PathUnescape(value); isNotFound(err) && bad == nil && decoded != value {
 		contents, err = resource.Read(c, decoded)
+	}
+	if err == nil {
+		err = checkFits(contents.Text, base64.StdEncoding.EncodedLen(len(contents.Blob)))
 	}
 	if err != nil {
 		return nil, err

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"outl/internal/pause"
 )
 
 const (
@@ -34,7 +36,7 @@ func serveEvents(w http.ResponseWriter, r *http.Request, e *guestEndpoint) {
 	if err != nil {
 		return // the client has gone
 	}
-	for pause(r.Context(), keepAlive) {
+	for pause.For(r.Context(), keepAlive) {
 		ctx, cancel := context.WithTimeout(r.Context(), keepAlive)
 		_ = session.Ping(ctx, nil) // it is sent for the traffic, not for the answer
 		cancel()

@@ -14,6 +14,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"outl/internal/op"
 	"outl/mcpsrv/toolset"
 )
 
@@ -235,7 +236,7 @@ func (s *stdio) forward(ctx context.Context, m *message) []byte {
 	// The SDK refuses absent params as a bad request, where it is a parameter that is missing.
 	if len(req.Params) == 0 || string(req.Params) == "null" {
 		if req.Params = []byte("{}"); req.Method == methodInitialize {
-			req.Params = mustJSON(mcp.InitializeParams{ProtocolVersion: oldestRevision})
+			req.Params = op.MustMarshal(mcp.InitializeParams{ProtocolVersion: oldestRevision})
 		}
 	}
 	return p.exchange(ctx, req)

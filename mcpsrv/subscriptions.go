@@ -14,6 +14,8 @@ import (
 
 	"outl/internal/fault"
 	"outl/internal/op"
+	"outl/internal/pause"
+	"outl/mcpsrv/toolset"
 )
 
 const (
@@ -45,7 +47,7 @@ type watched struct {
 
 func (s *subscriptions) digest(ctx context.Context, uri string) [sha256.Size]byte {
 	c := s.endpoint.newCall(ctx, nil)
-	c.Caller.ReadOnly = true
+	c.Caller.ReadOnly, c.State = true, &toolset.State{} // the host has not seen this read
 	contents, err := s.endpoint.read(c, uri)
 	if err != nil {
 		return [sha256.Size]byte{}
@@ -96,7 +98,7 @@ func (s *subscriptions) prune() {
 }
 
 func (s *subscriptions) watch(ctx context.Context, changed chan<- struct{}) {
-	for ok := true; ok; ok = pause(ctx, rewatchPause) {
+	for ok := true; ok; ok = pause.For(ctx, rewatchPause) {
 		_, err := s.endpoint.client.Call(ctx, op.Request{Op: "watch", Caller: s.endpoint.caller}, func(json.RawMessage) {
 			select {
 			case changed <- struct{}{}:
@@ -120,7 +122,7 @@ func (s *subscriptions) tell(ctx context.Context, changed <-chan struct{}) {
 		for _, uri := range stale {
 			_ = s.endpoint.sdk.ResourceUpdated(ctx, &mcp.ResourceUpdatedNotificationParams{URI: uri}) // it only logs failures
 		}
-		pause(ctx, rest)
+		pause.For(ctx, rest)
 	}
 }
 
@@ -144,14 +146,4 @@ func (s *subscriptions) close() {
 	s.stop()
 	s.mu.Unlock()
 	s.workers.Wait()
-}
-
-// pause reports false if ctx ends first.
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
 }

@@ -15,6 +15,7 @@ import (
 	"outl/crdt"
 	"outl/internal/fault"
 	"outl/internal/op"
+	"outl/internal/pause"
 	"outl/internal/workspace"
 )
 
@@ -84,7 +85,7 @@ func (c *Client) Run(ctx context.Context) {
 				slog.Warn("cannot open the workspace yet", "cause", err)
 			}
 			warned = true
-			pause(ctx, time.Second)
+			pause.For(ctx, time.Second)
 			continue
 		}
 		c.calls.Done()
@@ -163,7 +164,7 @@ func (c *Client) connect(ctx context.Context) (route, error) {
 				return route{remote: r}, err
 			}
 		}
-		if !pause(ctx, retryPause) {
+		if !pause.For(ctx, retryPause) {
 			return route{}, ctx.Err()
 		}
 	}

@@ -18,6 +18,7 @@ import (
 	"outl/internal/member"
 	"outl/internal/notes/history"
 	"outl/internal/op"
+	"outl/internal/pause"
 	"outl/internal/store"
 )
 
@@ -88,7 +89,7 @@ func (p *historyPart) run(ctx context.Context) error {
 	committed, stop := p.node.store.Watch()
 	defer stop()
 	for {
-		if !p.finishPurges() && !pause(ctx, scrubRetry) {
+		if !p.finishPurges() && !pause.For(ctx, scrubRetry) {
 			return nil
 		}
 		select {

@@ -8,13 +8,16 @@ import (
 	"errors"
 	"log/slog"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/gofrs/flock"
 
+	"outl/internal/fault"
 	"outl/internal/notes"
 	"outl/internal/op"
+	"outl/internal/pause"
 	"outl/internal/store"
 	"outl/internal/workspace"
 )
@@ -70,7 +73,7 @@ func start(w *workspace.Workspace, lock *flock.Flock, resident bool) (*Node, err
 	n.ctx, n.stop = context.WithCancel(context.Background())
 	n.server = newServer(w, &n.runner)
 	n.workers.Go(func() {
-		if !resident && !pause(n.ctx, serveAfter) {
+		if !resident && !pause.For(n.ctx, serveAfter) {
 			return
 		}
 		if err := n.server.run(n.ctx); err != nil {
@@ -115,7 +118,21 @@ func (n *Node) around(c *op.Call, in any, run func() error) error {
 		inner := run
 		run = func() error { return p.around(c, in, inner) }
 	}
-	return run()
+	err := run()
+	if err != nil && !c.Caller.SeesFiles() {
+		return n.withoutRoot(err)
+	}
+	return err
+}
+
+// withoutRoot makes the paths in an error relative to the workspace.
+func (n *Node) withoutRoot(err error) error {
+	failure, root := fault.From(err), n.workspace.Root
+	if !strings.Contains(failure.Message+failure.Hint, root) {
+		return err
+	}
+	failure.Message, failure.Hint = strings.ReplaceAll(failure.Message, root, "."), strings.ReplaceAll(failure.Hint, root, ".")
+	return failure
 }
 
 // close lets the parts finish their work, and releases the lock last.
@@ -133,14 +150,4 @@ func (n *Node) close() error {
 		err = errors.Join(err, n.store.Close())
 	}
 	return errors.Join(err, n.lock.Close())
-}
-
-// pause reports false if ctx ends first.
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
 }

@@ -12,6 +12,7 @@ import (
 
 	"outl/internal/fault"
 	"outl/internal/op"
+	"outl/internal/pause"
 	"outl/internal/workspace"
 )
 
@@ -73,7 +74,7 @@ func (s *server) run(ctx context.Context) error {
 		c, err := listener.Accept()
 		if err == nil {
 			conns.Go(func() { s.serve(ctx, newConn(c)) })
-		} else if !pause(ctx, retryPause) { // such as too many open files
+		} else if !pause.For(ctx, retryPause) { // such as too many open files
 			return nil
 		}
 	}

@@ -83,7 +83,7 @@ func (n *Node) initialise(c *op.Call, _ struct{}) (initialised, error) {
 	return out, err
 }
 
-// Info is the output of workspace_info.
+// Info is the output of workspace_info. Its paths are empty for a remote or scoped caller.
 type Info struct {
 	Root  string  `json:"root"`
 	Actor crdt.ID `json:"actor"`
@@ -109,10 +109,10 @@ func (n *Node) info(c *op.Call, _ struct{}) (out Info, err error) {
 		if !whole || c.Caller.Scope != nil {
 			census = countPages(c.View)
 		}
-		root, l := n.workspace.Root, layout.Of(c.View.Tx())
-		out = Info{
-			Root: root, Actor: n.device.ID, OpsDir: n.workspace.State(""), Pages: census.Pages, Journals: census.Journals,
-			PagesDir: filepath.Join(root, l.Dir("", false)), JournalsDir: filepath.Join(root, layout.JournalsDir),
+		out = Info{Actor: n.device.ID, Pages: census.Pages, Journals: census.Journals}
+		if root := n.workspace.Root; c.Caller.SeesFiles() {
+			out.Root, out.OpsDir = root, n.workspace.State("")
+			out.PagesDir, out.JournalsDir = filepath.Join(root, layout.Of(c.View.Tx()).Dir("", false)), filepath.Join(root, layout.JournalsDir)
 		}
 		if c.Caller.Scope == nil {
 			head := c.View.Tx().Head()

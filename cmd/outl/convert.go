@@ -63,7 +63,7 @@ func importCommand(format, summary, example string) command {
 			case err != nil:
 				return err
 			case s.json:
-				s.out.Printf("%s\n", mustJSON(report))
+				s.out.Printf("%s\n", op.MustMarshal(report))
 			default:
 				report.Print(s.out)
 			}
@@ -107,7 +107,7 @@ func (s *session) importNotes(format string) (report convert.Report, err error) 
 			return report, err
 		}
 	}
-	result, err := s.connect().Call(s.ctx, op.Request{Op: "import", Args: mustJSON(in), Caller: person}, s.importBar())
+	result, err := s.connect().Call(s.ctx, op.Request{Op: "import", Args: op.MustMarshal(in), Caller: person}, s.importBar())
 	if err != nil {
 		return report, err
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"outl/internal/notes/history"
+	"outl/internal/op"
 	"outl/node"
 )
 
@@ -29,7 +30,7 @@ func undoCommand() command {
 			return s.perform(o, args)
 		}
 		// The latest change on this device may be an agent's or a file edit, so a person sees it first.
-		args["dry_run"] = mustJSON(true)
+		args["dry_run"] = op.MustMarshal(true)
 		result, err := s.call(o, args, nil)
 		if err != nil {
 			return err
@@ -43,7 +44,7 @@ func undoCommand() command {
 			s.out.Printf("nothing was changed\n")
 			return nil
 		}
-		args["dry_run"], args["change"] = mustJSON(false), mustJSON(preview.Undone.Change)
+		args["dry_run"], args["change"] = op.MustMarshal(false), op.MustMarshal(preview.Undone.Change)
 		return s.perform(o, args)
 	}
 	return c

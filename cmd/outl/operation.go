@@ -102,7 +102,7 @@ func (s *session) arguments(o *op.Op, positional []string) (op.Args, error) {
 			if err != nil {
 				return nil, err
 			}
-			values[0], args[p.Pair] = key, mustJSON(value)
+			values[0], args[p.Pair] = key, op.MustMarshal(value)
 		}
 		if err := setArgument(args, p, values); err != nil {
 			return nil, err
@@ -132,9 +132,9 @@ func setArgument(args op.Args, p op.Param, values []string) (err error) {
 			}
 			pairs[key] = value
 		}
-		args[p.Name] = mustJSON(pairs)
+		args[p.Name] = op.MustMarshal(pairs)
 	case repeats(p):
-		args[p.Name] = mustJSON(values)
+		args[p.Name] = op.MustMarshal(values)
 	case p.Stdin == "args" && isObject:
 		var all op.Args
 		if err := json.Unmarshal([]byte(text), &all); err != nil {
@@ -142,9 +142,9 @@ func setArgument(args op.Args, p op.Param, values []string) (err error) {
 		}
 		maps.Copy(args, all)
 	case kind == reflect.Slice && isObject:
-		args[p.Name] = mustJSON("[" + text + "]")
+		args[p.Name] = op.MustMarshal("[" + text + "]")
 	default:
-		args[p.Name] = mustJSON(text) // an operation takes any value as a string
+		args[p.Name] = op.MustMarshal(text) // an operation takes any value as a string
 	}
 	return nil
 }
@@ -182,13 +182,4 @@ func cutPair(pair string) (key, value string, err error) {
 		return "", "", fault.New(fault.InvalidArg, "%q has no \"=\"", pair).WithHint("write it as KEY=VALUE")
 	}
 	return strings.TrimSpace(key), strings.TrimSpace(value), nil
-}
-
-// mustJSON is for strings and plain structs, which always encode.
-func mustJSON[T any](value T) json.RawMessage {
-	data, err := op.Marshal(value)
-	if err != nil {
-		panic(err)
-	}
-	return data
 }

@@ -46,7 +46,7 @@ func pairCommand() command {
 			}
 		},
 		run: func(s *session) error {
-			args := op.Args{"name": mustJSON(s.cli.String("name"))}
+			args := op.Args{"name": op.MustMarshal(s.cli.String("name"))}
 			if !s.cli.IsSet("ticket") {
 				return s.pair(pairing.InviteOp, args, s.showInvitation)
 			}
@@ -57,7 +57,7 @@ func pairCommand() command {
 			if err != nil {
 				return err
 			}
-			s.missing, args["ticket"], args["merge"] = createEmpty, mustJSON(ticket), mustJSON(s.cli.Bool("merge"))
+			s.missing, args["ticket"], args["merge"] = createEmpty, op.MustMarshal(ticket), op.MustMarshal(s.cli.Bool("merge"))
 			return s.pair(pairing.JoinOp, args, s.pullProgress())
 		},
 	}
@@ -141,7 +141,7 @@ func relayCommand() command {
 
 func (s *session) showRelay(relay p2p.Relay) {
 	if s.json {
-		s.printJSON(op.Wrap(mustJSON(struct {
+		s.printJSON(op.Wrap(op.MustMarshal(struct {
 			Address string `json:"address"`
 		}{relay.String()}), nil))
 		return

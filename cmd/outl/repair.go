@@ -30,7 +30,7 @@ func doctorCommand() command {
 		if err != nil {
 			return err
 		}
-		return s.show(o, op.Result{Data: mustJSON(report), Failed: report.Failed()})
+		return s.show(o, op.Result{Data: op.MustMarshal(report), Failed: report.Failed()})
 	}
 	return withWorkspaceArgument(c)
 }
@@ -77,7 +77,7 @@ func backupCommands() []command {
 		if err != nil {
 			return err
 		}
-		return s.perform(o, op.Args{"out": mustJSON(path)})
+		return s.perform(o, op.Args{"out": op.MustMarshal(path)})
 	}
 	return []command{now, {
 		path: "backup restore", arguments: "FILE", example: "backup restore notes.zip --into ~/notes",
@@ -108,7 +108,7 @@ func restoreBackup(s *session) error {
 	}
 	s.remember()
 	if s.json {
-		s.printJSON(op.Wrap(mustJSON(restored), nil))
+		s.printJSON(op.Wrap(op.MustMarshal(restored), nil))
 	} else {
 		restored.Print(s.out)
 	}

@@ -116,7 +116,7 @@ func (s *session) reside(fn func(ctx context.Context, client *node.Client) error
 
 // call runs an operation as the person at the keyboard.
 func (s *session) call(o *op.Op, args op.Args, progress op.Progress) (op.Result, error) {
-	return s.connect().Call(s.ctx, op.Request{Op: o.Name, Args: mustJSON(args), Caller: person}, progress)
+	return s.connect().Call(s.ctx, op.Request{Op: o.Name, Args: op.MustMarshal(args), Caller: person}, progress)
 }
 
 // perform runs an operation and prints its result.
@@ -157,7 +157,7 @@ func (s *session) showText(o *op.Op, data json.RawMessage) error {
 
 // printJSON prints one line at once.
 func (s *session) printJSON(envelope op.Envelope) {
-	s.out.Printf("%s\n", mustJSON(envelope))
+	s.out.Printf("%s\n", op.MustMarshal(envelope))
 	s.flush()
 }
 

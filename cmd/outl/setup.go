@@ -47,7 +47,7 @@ func setupCommands() []command {
 // present prints the result of a command that is no operation.
 func (s *session) present(result op.Printable) {
 	if s.json {
-		s.printJSON(op.Wrap(mustJSON(result), nil))
+		s.printJSON(op.Wrap(op.MustMarshal(result), nil))
 	} else {
 		result.Print(s.out)
 	}

@@ -2,19 +2,15 @@ package access
 
 import (
 	"encoding/json"
-	"fmt"
 
 	"outl/internal/fault"
+	"outl/internal/op"
 )
 
 // Values are JSON inside the store's checksummed records, since its CBOR would round times to seconds.
 
 func save[T any](l ledger, table, key string, value T) {
-	data, err := json.Marshal(value)
-	if err != nil {
-		panic(fmt.Errorf("encode a record of %s: %w", table, err))
-	}
-	l.Table(table).PutRecord(key, data)
+	l.Table(table).PutRecord(key, op.MustMarshal(value))
 }
 
 func load[T any](l ledger, table, key string) (value T, found bool) {

@@ -40,12 +40,19 @@ type Error struct {
 
 // New returns an error whose message names the cause.
 func New(code Code, format string, args ...any) *Error {
-	return &Error{Code: code, Message: fmt.Sprintf(format, args...)}
+	return &Error{Code: code, Message: brief(format, args...)}
+}
+
+// maxChars keeps an error that quotes a huge input short enough to send and to read.
+const maxChars = 10_000
+
+func brief(format string, args ...any) string {
+	return fmt.Sprintf("%.*s", maxChars, fmt.Sprintf(format, args...))
 }
 
 // WithHint adds the remedy.
 func (e *Error) WithHint(format string, args ...any) *Error {
-	return &Error{Code: e.Code, Message: e.Message, Hint: fmt.Sprintf(format, args...)}
+	return &Error{Code: e.Code, Message: e.Message, Hint: brief(format, args...)}
 }
 
 func (e *Error) Error() string { return e.Message }

@@ -1,6 +1,8 @@
 package op
 
 import (
+	"slices"
+
 	"outl/crdt"
 	"outl/internal/fault"
 	"outl/internal/tree"
@@ -19,7 +21,12 @@ type Caller struct {
 	AllowPurge bool
 	// Scope, unless nil, lists the pages whose subtrees are all that the caller can reach.
 	Scope []crdt.ID
+	// Only, unless nil, names the operations that the caller may run.
+	Only []string
 }
+
+// SeesFiles reports whether the caller may name this machine's files, and learn their paths.
+func (c Caller) SeesFiles() bool { return !c.Remote && c.Scope == nil }
 
 // Access is the caller's part in what the tree enforces.
 func (c Caller) Access() tree.Access {
@@ -36,6 +43,8 @@ func (c Caller) Check(o *Op) error {
 		return refuse("only a person may do this")
 	case o.PersonOnly && c.Agent:
 		return refuse("only a person may do this").WithHint(`ask the user to run "outl %s"`, o.Command)
+	case c.Only != nil && !slices.Contains(c.Only, o.Name):
+		return refuse("this connection has no such tool")
 	case o.Effect >= Writes && c.ReadOnly:
 		return refuse("this connection is read-only")
 	case o.Effect >= Deletes && c.NoDelete:

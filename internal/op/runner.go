@@ -68,6 +68,15 @@ func Marshal(value any) (json.RawMessage, error) {
 	return bytes.TrimSuffix(out.Bytes(), []byte("\n")), nil
 }
 
+// MustMarshal is Marshal for strings and plain structs, which always encode.
+func MustMarshal(value any) json.RawMessage {
+	data, err := Marshal(value)
+	if err != nil {
+		panic(err)
+	}
+	return data
+}
+
 // Envelope is the JSON form of a result or an error.
 type Envelope struct {
 	OK    bool            `json:"ok"`

@@ -259,6 +259,25 @@ func TestALongDocumentMustBeReadBeforeItIsReplaced(t *testing.T) {
 	w.Do("update_document", args{"document_id": id, "text": "short"})
 }
 
+func TestALongDocumentCanBeReadAndReplacedByItsSlug(t *testing.T) {
+	w := newWiki(t)
+	w.device.Run("page", "write", "long", "--md", strings.Repeat("word ", 12_000))
+	w.Do("export_document", doc("long"))
+	w.Do("update_document", args{"document_id": "long", "text": "short"})
+}
+
+func TestSubscribingToALongDocumentIsNotReadingIt(t *testing.T) {
+	d := outltest.NewDevice(t)
+	d.Run("page", "write", "long", "--md", strings.Repeat("word ", 12_000))
+	h := d.MCPWith(outltest.HostOptions{Revision: "2025-11-25"}, "--tools", "outline")
+	if err := h.Subscribe(t.Context(), &mcp.SubscribeParams{URI: "outline://document/long"}); err != nil {
+		t.Fatal(err)
+	}
+	if got := outltest.Text(h.Try("update_document", args{"document_id": "long", "text": "short"})); !strings.HasPrefix(got, "STALE") {
+		t.Errorf("update = %s", got)
+	}
+}
+
 func TestACutReadCannotCostTheRestOfAPropertyOrABody(t *testing.T) {
 	w := newWiki(t, "--tools", "default")
 	long := strings.Repeat("word ", 11_000)

@@ -22,9 +22,9 @@ type staging struct{ base, body string }
 
 // reading counts the lines of one rev that were read without a gap.
 type reading struct {
-	rev      string
-	lines    int
-	complete bool
+	rev, slug string
+	lines     int
+	complete  bool
 }
 
 func sessionOf(c *toolset.Call) *session { return toolset.Kept[session](c) }
@@ -87,7 +87,7 @@ func (s *session) noteRead(doc library.DocumentText, start, end, total int) {
 	if start <= read.lines {
 		read.lines = max(read.lines, end)
 	}
-	read.complete = read.lines >= total
+	read.slug, read.complete = doc.Slug, read.lines >= total
 	s.reads[doc.ID] = read
 }
 
@@ -95,8 +95,11 @@ func (s *session) noteRead(doc library.DocumentText, start, end, total int) {
 func (s *session) readRev(ref string) string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if id, err := crdt.ParseID(ref); err == nil && s.reads[id].complete {
-		return s.reads[id].rev
+	named, _ := crdt.ParseID(ref) // or else it is a slug
+	for id, read := range s.reads {
+		if read.complete && (id == named || read.slug == ref) {
+			return read.rev
+		}
 	}
 	return ""
 }
