@@ -31,17 +31,6 @@ func readAll(path string) (text string, err error) {
 	return text, errors.Join(err, db.Close())
 }
 
-// namesAPage reports whether a byte starts the number of one of the file's pages. A pointer
-// that is bent to a sound page of its own table can pass a read; only the doctor always finds it.
-func namesAPage(file []byte, at int) bool {
-	return at+8 <= len(file) && binary.NativeEndian.Uint64(file[at:]) < uint64(len(file))/uint64(pageSize)
-}
-
-func verify(path string) error {
-	db := must(store.Open(path, store.Options{}))
-	return errors.Join(db.View(func(tx *store.Tx) error { return errors.Join(tx.Verify()...) }), db.Close())
-}
-
 // compactDatabase returns a file with no free pages, so that most of its bits matter, and its text.
 func compactDatabase(dir string) (whole []byte, want string) {
 	db := must(store.Open(filepath.Join(dir, "live"), store.Options{Seed: [32]byte{1}}))
@@ -92,9 +81,6 @@ func TestAFlippedBitIsNeverReadAsText(t *testing.T) {
 		path := filepath.Join(dir, fmt.Sprint(i))
 		check(os.WriteFile(path, data, 0o600))
 		got, err := readAll(path)
-		if err == nil && got != want && namesAPage(data, at) {
-			err = verify(path)
-		}
 		if err == nil && got != want || err != nil && !fault.Is(err, fault.Damaged) {
 			t.Errorf("bit %d of byte %d in page %d: error %v, and %d bytes of text for %d", bit, at%int(pageSize), at/int(pageSize), err, len(got), len(want))
 		}

@@ -45,7 +45,7 @@ func (w writer) stamps(stamps []crdt.Stamp) writer {
 }
 
 func (w writer) place(p crdt.Place, of crdt.ID) writer {
-	return w.idNear(p.Parent, of).text(string(p.Order)).idNear(p.Bond, of).idNear(p.Placed.Stamp, of).number(int(p.Placed.Index))
+	return w.idNear(p.Placed.Stamp, of).idNear(p.Bond, of).number(int(p.Placed.Index)).idNear(p.Parent, of).text(string(p.Order))
 }
 
 // reader trusts its input, which has passed a checksum.
@@ -58,6 +58,9 @@ func (r *reader) take(n int) string {
 }
 
 func (r *reader) number() int {
+	if r.rest[0] < 0x80 {
+		return int(r.take(1)[0])
+	}
 	n, size := binary.Uvarint([]byte(r.rest[:min(len(r.rest), binary.MaxVarintLen64)]))
 	r.take(size)
 	return int(n)
@@ -86,25 +89,52 @@ func (r *reader) stamps() (stamps []crdt.Stamp) {
 }
 
 func (r *reader) place(of crdt.ID) crdt.Place {
-	return crdt.Place{
-		Parent: r.idNear(of), Order: crdt.Order(r.text()), Bond: r.idNear(of),
-		Placed: crdt.Tick{Stamp: r.idNear(of), Index: uint32(r.number())},
-	}
+	stamp, bond := r.idNear(of), r.idNear(of)
+	return crdt.Place{Placed: crdt.Tick{Stamp: stamp, Index: uint32(r.number())}, Bond: bond, Parent: r.idNear(of), Order: crdt.Order(r.text())}
 }
 
+// The parts that most nodes lack. A node's record starts with the set of those that it has.
+const (
+	hasTrash = 1 << iota
+	hasCreated
+	hasOrigin
+	hasHeads
+	hasProps
+)
+
+func partsOf(n *crdt.Node) (parts int) {
+	for bit, has := range []bool{
+		n.Trashed, n.Created != n.Placed.Stamp, n.Origin != plainOrigin(n), len(n.Heads) > 0, len(n.Props) > 0,
+	} {
+		if has {
+			parts |= 1 << bit
+		}
+	}
+	return parts
+}
+
+// plainOrigin is the origin of a node that was made with nothing but its present text.
+func plainOrigin(n *crdt.Node) uint64 { return crdt.Fingerprint(n.Raw[:max(len(n.Raw)-1, 0)]) }
+
+// encodeNode starts with what nodes that were made together share, which a bundle stores once.
 func encodeNode(n *crdt.Node) []byte {
-	w := make(writer, 0, 72+len(n.Order)+len(n.Raw)).number(int(n.Type)).flag(n.Trashed).place(n.Place, n.ID)
-	if n.Created == n.Placed.Stamp {
-		w = w.id(crdt.Stamp{})
-	} else {
+	parts := partsOf(n)
+	w := make(writer, 0, 48+len(n.Order)+len(n.Raw)).number(parts).number(int(n.Type)).place(n.Place, n.ID).text(n.Raw)
+	if parts&hasCreated != 0 {
 		w = w.id(n.Created)
 	}
-	w = binary.BigEndian.AppendUint64(w, n.Origin)
-	w = w.text(n.Raw).stamps(n.Heads).number(len(n.Props))
-	for _, p := range n.Props {
-		w = w.number(int(p.Field)).text(p.Key).text(p.Value).flag(p.Unset).id(p.At)
+	if parts&hasOrigin != 0 {
+		w = binary.BigEndian.AppendUint64(w, n.Origin)
 	}
-	w = w.number(len(n.Deletions))
+	if parts&hasHeads != 0 {
+		w = w.stamps(n.Heads)
+	}
+	if parts&hasProps != 0 {
+		w = w.number(len(n.Props))
+		for _, p := range n.Props {
+			w = w.number(int(p.Field)).text(p.Key).text(p.Value).flag(p.Unset).id(p.At)
+		}
+	}
 	for _, d := range n.Deletions {
 		w = w.tick(d.At).stamps(d.Seen).id(d.With).flag(d.Purge)
 	}
@@ -113,17 +143,26 @@ func encodeNode(n *crdt.Node) []byte {
 
 func decodeNode(id crdt.ID, body []byte) *crdt.Node {
 	r := reader{string(body)}
-	n := &crdt.Node{ID: id, Type: crdt.NodeType(r.number()), Trashed: r.flag(), Place: r.place(id), Created: r.id()}
-	if n.Created.IsZero() {
-		n.Created = n.Placed.Stamp
+	parts := r.number()
+	n := &crdt.Node{ID: id, Trashed: parts&hasTrash != 0, Type: crdt.NodeType(r.number()), Place: r.place(id), Raw: r.text()}
+	if n.Created = n.Placed.Stamp; parts&hasCreated != 0 {
+		n.Created = r.id()
 	}
-	n.Origin = binary.BigEndian.Uint64([]byte(r.take(8)))
-	n.Raw, n.Heads = r.text(), r.stamps()
-	for range r.number() {
-		prop := crdt.Prop{Field: crdt.Field(r.number()), Key: r.text(), Value: r.text(), Unset: r.flag()}
-		n.Props = append(n.Props, crdt.Register{Prop: prop, At: r.id()})
+	if parts&hasOrigin != 0 {
+		n.Origin = binary.BigEndian.Uint64([]byte(r.take(8)))
+	} else {
+		n.Origin = plainOrigin(n)
 	}
-	for range r.number() {
+	if parts&hasHeads != 0 {
+		n.Heads = r.stamps()
+	}
+	if parts&hasProps != 0 {
+		for range r.number() {
+			prop := crdt.Prop{Field: crdt.Field(r.number()), Key: r.text(), Value: r.text(), Unset: r.flag()}
+			n.Props = append(n.Props, crdt.Register{Prop: prop, At: r.id()})
+		}
+	}
+	for r.rest != "" {
 		n.Deletions = append(n.Deletions, crdt.Deletion{At: r.tick(), Seen: r.stamps(), With: r.id(), Purge: r.flag()})
 	}
 	return n

@@ -1,73 +1,141 @@
 package store
 
-// cursor walks a table's stored entries.
-type cursor struct {
-	table *Table
-	place descent
-	// key is nil past either end.
-	key, value []byte
-	// passed, unless nil, is the key just before key.
-	passed []byte
+import "bytes"
+
+// cursor walks a table's stored entries. The key is nil past either end.
+type cursor interface {
+	// seek goes to the first key from start on, or backward to the last one before it.
+	seek(start string, dir direction) (key, value []byte)
+	step(dir direction) (key, value []byte)
 }
 
 // takeCursor returns the table's idle cursor if it has one. bbolt is not written
 // before the commit, so a cursor's place stays good for the whole transaction.
-func (t *Table) takeCursor() *cursor {
-	c := t.idle
-	if t.idle = nil; c == nil {
-		return &cursor{table: t, place: descentOf(t.tx.bolt, t.name)}
+func (t *Table) takeCursor() cursor {
+	switch c := t.idle; {
+	case t.top == nil:
+		return emptyCursor{}
+	case c != nil:
+		t.idle = nil
+		return c
+	case t.bundled:
+		return t.bundleCursor()
+	default:
+		return &plainCursor{t.descent()}
 	}
-	return c
 }
 
-func (c *cursor) release() { c.table.idle = c }
-
-// shapesTree reports whether a table's keys decide which pages and blocks a read
-// shows. Its values are checksums of those keys, and a scan checks each that it meets.
-func (t *Table) shapesTree() bool { return t.name == childrenTable || t.name == namesTable }
-
-// markOf is the body of each record in such a table. A damaged pointer can lead
-// to another table's page, whose records have good checksums of their own.
-func markOf(table string) string { return table[:1] }
-
-func (c *cursor) land(key, value []byte) {
-	if key != nil && c.table.shapesTree() {
-		if mark, ok := intact(key, value); !ok || string(mark) != markOf(c.table.name) {
-			panic(damaged("an entry of the " + c.table.name + " index fails its checksum"))
-		}
+func (t *Table) release(c cursor) {
+	if c != (emptyCursor{}) {
+		t.idle = c
 	}
-	c.key, c.value = key, value
 }
 
-func (c *cursor) step(dir direction) {
-	if c.passed = nil; dir == forward {
-		c.passed = c.key
+type emptyCursor struct{}
+
+func (emptyCursor) seek(string, direction) (key, value []byte) { return nil, nil }
+func (emptyCursor) step(direction) (key, value []byte)         { return nil, nil }
+
+type plainCursor struct{ descent }
+
+func (c *plainCursor) seek(start string, dir direction) (key, value []byte) {
+	if key, value = c.descent.seek(start); dir == backward {
+		return c.step(backward)
 	}
-	c.land(c.place.step(dir))
+	return key, value
 }
 
-// seek goes to the first key from start on, or backward to the last one before it.
-func (c *cursor) seek(start string, dir direction) {
-	if dir == forward && c.passed != nil && string(c.passed) < start && (c.key == nil || start <= string(c.key)) {
-		return // as when a page is read depth first: each scan starts where the last one ended
+// bundleCursor checks that each bundle it reaches is the one that it was after.
+type bundleCursor struct {
+	table *Table
+	place descent
+	bundle
+	// passed, unless empty, is the key just before the bundle's current one.
+	passed []byte
+}
+
+func (t *Table) bundleCursor() *bundleCursor {
+	return &bundleCursor{table: t, place: t.descent()}
+}
+
+func (c *bundleCursor) land(key, record []byte) {
+	if c.passed = c.passed[:0]; !c.bundle.open(c.table.name, key, record) {
+		c.expect(false)
 	}
-	c.passed = nil
-	c.land(c.place.seek(start))
-	if dir == forward && !c.table.shapesTree() {
+}
+
+func (c *bundleCursor) expect(holds bool) {
+	if !holds {
+		c.bundle = bundle{}
+		panic(damaged("part of the " + c.table.name + " table is missing, or fails its checksum"))
+	}
+}
+
+// open goes to the start of the bundle that covers a key.
+func (c *bundleCursor) open(key string) {
+	if c.passed = c.passed[:0]; c.covers(key) {
+		c.rewind()
 		return
 	}
-	// A damaged key can send a search past the right one, so both sides of start are checked.
-	after := c.key
-	c.step(backward)
-	if after != nil && string(after) < start || c.key != nil && string(c.key) >= start {
-		panic(damaged("the " + c.table.name + " index is out of order"))
-	}
-	if dir == forward {
-		c.step(forward)
-	}
+	c.land(c.place.seek(boundedMark + key))
+	c.expect(c.covers(key))
 }
 
-func (c *cursor) get(key string) []byte {
-	c.passed = nil
-	return c.place.get(key)
+func (c *bundleCursor) openNext() {
+	last := c.storedKey[len(boundedMark):]
+	c.land(c.place.step(forward))
+	c.expect(bytes.Equal(c.floor, last))
+}
+
+func (c *bundleCursor) seek(start string, dir direction) (key, value []byte) {
+	if dir == backward {
+		c.open(start)
+		before := 0
+		for c.next() && string(c.key) < start {
+			before++
+		}
+		return c.backTo(before)
+	}
+	if c.read == 0 || !c.covers(start) || string(c.key) >= start && (len(c.passed) == 0 || string(c.passed) >= start) {
+		c.open(start)
+	}
+	// When a page is read depth first, each search starts about where the last one ended.
+	for c.read == 0 || string(c.key) < start {
+		if c.passed = append(c.passed[:0], c.key...); !c.next() {
+			c.passed = c.passed[:0]
+			return nil, nil
+		}
+	}
+	return c.key, c.value
+}
+
+func (c *bundleCursor) step(dir direction) (key, value []byte) {
+	if dir == backward {
+		return c.backTo(c.read - 1)
+	}
+	if len(c.rest) == 0 && c.final() {
+		return nil, nil
+	}
+	if len(c.rest) == 0 {
+		c.openNext()
+	}
+	if c.passed = append(c.passed[:0], c.key...); !c.next() {
+		return nil, nil // only the final bundle can be empty
+	}
+	return c.key, c.value
+}
+
+// backTo goes to an entry of this bundle, counted from 1, or for 0 to the entry before them.
+func (c *bundleCursor) backTo(count int) (key, value []byte) {
+	if count == 0 && len(c.floor) == 0 {
+		return nil, nil
+	}
+	if count == 0 {
+		return c.seek(string(c.floor), forward)
+	}
+	for c.rewind(); c.read < count; {
+		c.next()
+	}
+	c.passed = c.passed[:0]
+	return c.key, c.value
 }

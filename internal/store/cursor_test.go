@@ -30,7 +30,7 @@ func TestADescentReadsWhatBoltDoes(t *testing.T) {
 			return nil
 		}))
 		check(t, s.View(func(tx *Tx) error {
-			ours, theirs := descentOf(tx.bolt, name), tx.bolt.Bucket([]byte(name)).Cursor()
+			ours, theirs := tx.Table(name).descent(), tx.bolt.Bucket([]byte(name)).Cursor()
 			for range 300 {
 				start, dir, move := randomKey(), forward, theirs.Next
 				if random.IntN(2) == 0 {

@@ -51,15 +51,23 @@ func directoryOf(btx *bbolt.Tx) descent {
 	return d
 }
 
-// descentOf starts on a stored table.
-func descentOf(btx *bbolt.Tx, table string) descent {
-	d := directoryOf(btx)
-	id, top := tableTop(d.get(table))
-	if id != 0 {
-		top = d.file.page(id)
+// topOf returns the first page of a table, or nil if it is not stored.
+func (tx *Tx) topOf(table string) page {
+	header := tx.directory.get(table)
+	if header == nil {
+		return nil
 	}
-	d.levels = d.levels[:0]
-	d.enter(top)
+	id, top := tableTop(header)
+	if id != 0 {
+		return tx.directory.file.page(id)
+	}
+	return top
+}
+
+// descent starts on a stored table.
+func (t *Table) descent() descent {
+	d := descent{file: t.tx.directory.file, levels: make([]level, 0, 4)}
+	d.enter(t.top)
 	return d
 }
 

@@ -10,7 +10,7 @@ const (
 	logFormat = 1
 	// stateFormat is the version of all that is derived from the log. Raise it with
 	// a new kind of op, merge rule or index: any other version is rebuilt on opening.
-	stateFormat = 5
+	stateFormat = 6
 
 	formatKey = "format"
 )
@@ -82,7 +82,7 @@ func (s *Store) rebuild() error {
 }
 
 func (tx *Tx) clearState() {
-	for _, name := range []string{nodesTable, childrenTable, namesTable, termsTable, editsTable, movesTable, pageLogTable} {
+	for _, name := range derivedTables {
 		tx.Table(name).Clear()
 	}
 	tx.Table(metaTable).Delete(headKey)

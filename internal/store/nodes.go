@@ -34,21 +34,26 @@ func (tx *Tx) Node(id crdt.ID) *crdt.Node {
 	if cached {
 		return n
 	}
-	if body := tx.Table(nodesTable).Record(nodeKey(id)); body != nil {
-		n = decodeNode(id, body)
-	} else if id.Reserved() {
+	if n = tx.ReadNode(id); n == nil && id.Reserved() {
 		n = &crdt.Node{ID: id}
 	}
 	tx.nodes[id] = n
 	return n
 }
 
+// ReadNode is Node without the cache, for a pass over many nodes in bounded memory.
+func (tx *Tx) ReadNode(id crdt.ID) *crdt.Node {
+	if body := tx.Table(nodesTable).Get(nodeKey(id)); body != nil {
+		return decodeNode(id, body)
+	}
+	return nil
+}
+
 // Nodes yields every node, in no useful order, without caching them.
 func (tx *Tx) Nodes() iter.Seq[*crdt.Node] {
 	return func(yield func(*crdt.Node) bool) {
-		t := tx.Table(nodesTable)
-		for key, record := range t.Scan("") {
-			if !yield(decodeNode(idOfNodeKey(key), t.Verify(string(key), record))) {
+		for key, body := range tx.Table(nodesTable).Scan("") {
+			if !yield(decodeNode(idOfNodeKey(key), body)) {
 				return
 			}
 		}
@@ -79,7 +84,7 @@ func (tx *Tx) ByHandle(handle string) *crdt.Node {
 func (tx *Tx) SaveNode(n *crdt.Node) {
 	old := tx.Node(n.ID)
 	tx.nodes[n.ID] = n
-	tx.Table(nodesTable).PutRecord(nodeKey(n.ID), encodeNode(n))
+	tx.Table(nodesTable).Put(nodeKey(n.ID), encodeNode(n))
 	tx.reindex(childrenTable, childKey(old), childKey(n))
 	if n.Type == crdt.TypePage {
 		tx.reindex(namesTable, nameKey(old), nameKey(n))
@@ -92,7 +97,7 @@ func (tx *Tx) reindex(table, oldKey, newKey string) {
 		tx.Table(table).Delete(oldKey)
 	}
 	if oldKey != newKey && newKey != "" {
-		tx.Table(table).PutRecord(newKey, []byte(markOf(table)))
+		tx.Table(table).Put(newKey, nil)
 	}
 }
 
@@ -154,6 +159,17 @@ func (tx *Tx) Children(parent crdt.ID, t crdt.NodeType, from crdt.Order) iter.Se
 	return tx.nodesIn(tx.Table(childrenTable).ScanFrom(childPrefix(parent, t), string(from)))
 }
 
+// ChildIDs yields the ids of what Children does, without reading the nodes.
+func (tx *Tx) ChildIDs(parent crdt.ID, t crdt.NodeType) iter.Seq[crdt.ID] {
+	return func(yield func(crdt.ID) bool) {
+		for key := range tx.Table(childrenTable).Scan(childPrefix(parent, t)) {
+			if !yield(trailingID(key)) {
+				return
+			}
+		}
+	}
+}
+
 // ChildrenBack is Children in reverse, from before the given key, or from the end if it is empty.
 func (tx *Tx) ChildrenBack(parent crdt.ID, t crdt.NodeType, before crdt.Order) iter.Seq[*crdt.Node] {
 	if before == "" {
@@ -183,7 +199,7 @@ func tickKey(tick crdt.Tick) string {
 
 // MoveAt returns the move that an op made, which tells where the node stood before.
 func (tx *Tx) MoveAt(tick crdt.Tick) (crdt.Move, bool) {
-	body := tx.Table(movesTable).Record(tickKey(tick))
+	body := tx.Table(movesTable).Get(tickKey(tick))
 	if body == nil {
 		return crdt.Move{}, false
 	}
@@ -193,9 +209,8 @@ func (tx *Tx) MoveAt(tick crdt.Tick) (crdt.Move, bool) {
 // MovesFrom implements crdt.Storage.
 func (tx *Tx) MovesFrom(tick crdt.Tick) []crdt.Move {
 	var moves []crdt.Move
-	t := tx.Table(movesTable)
-	for key, record := range t.ScanFrom("", tickKey(tick)) {
-		moves = append(moves, decodeMove(t.Verify(string(key), record)))
+	for _, body := range tx.Table(movesTable).ScanFrom("", tickKey(tick)) {
+		moves = append(moves, decodeMove(body))
 	}
 	return moves
 }
@@ -204,8 +219,8 @@ func (tx *Tx) MovesFrom(tick crdt.Tick) []crdt.Move {
 func (tx *Tx) SaveMoves(moves []crdt.Move) {
 	t := tx.Table(movesTable)
 	for _, move := range moves {
-		if key, body := tickKey(move.To.Placed), encodeMove(move); !bytes.Equal(t.Record(key), body) {
-			t.PutRecord(key, body)
+		if key, body := tickKey(move.To.Placed), encodeMove(move); !bytes.Equal(t.Get(key), body) {
+			t.Put(key, body)
 		}
 	}
 }

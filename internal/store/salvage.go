@@ -98,11 +98,14 @@ func (s *Salvage) carveSmallTable(data []byte, name string) {
 }
 
 func (s *Salvage) keep(table string, key, record []byte) {
+	var nodes bundle
 	body, ok := intact(key, record)
 	switch {
-	case !ok:
 	case table == nodesTable:
-		s.Nodes[idOfNodeKey(key)] = decodeNode(idOfNodeKey(key), body)
+		for ok = nodes.open(table, key, record); ok && nodes.next(); {
+			s.Nodes[idOfNodeKey(nodes.key)] = decodeNode(idOfNodeKey(nodes.key), nodes.value)
+		}
+	case !ok:
 	case table == metaTable:
 		if head := new(Head); string(key) == headKey && valueDecoder.Unmarshal(body, head) == nil {
 			s.Head = head

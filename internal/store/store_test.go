@@ -199,7 +199,9 @@ func TestAFlippedBitIsNeverReadAsText(t *testing.T) {
 	data, err := os.ReadFile(s.path)
 	check(t, err)
 	check(t, os.WriteFile(s.path, bytes.ReplaceAll(data, []byte("pay 100"), []byte("pay 900")), 0o600))
-	err = openAt(t, s.path).View(func(tx *Tx) error { return errors.New(tx.Node(id).Text()) })
+	if s, err = Open(s.path, Options{}); err == nil {
+		err = errors.Join(s.View(func(tx *Tx) error { return errors.New(tx.Node(id).Text()) }), s.Close())
+	}
 	if !fault.Is(err, fault.Damaged) {
 		t.Errorf("got %v", err)
 	}

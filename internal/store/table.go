@@ -4,22 +4,25 @@ import (
 	"bytes"
 	"fmt"
 	"iter"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/btree"
-	"go.etcd.io/bbolt"
 )
 
 // Table is an ordered map in the database. Writes gather in memory and reach
 // bbolt sorted, at the commit, because unsorted bulk puts are quadratic there.
 type Table struct {
-	tx     *Tx
-	name   string
-	bucket *bbolt.Bucket // nil until the table is first written
+	tx   *Tx
+	name string
+	// top is the first page of what is stored, or nil.
+	top page
 	// pending holds this transaction's writes; a nil value is a deletion.
 	pending btree.Map[string, []byte]
 	cleared bool
-	idle    *cursor
+	// bundled is set for the store's derived tables, whose keys and values last only until the table's next read.
+	bundled bool
+	idle    cursor
 }
 
 // Table returns the named table, which is empty until written. A package
@@ -27,7 +30,7 @@ type Table struct {
 func (tx *Tx) Table(name string) *Table {
 	t := tx.tables[name]
 	if t == nil {
-		t = &Table{tx: tx, name: name, bucket: tx.bolt.Bucket([]byte(name))}
+		t = &Table{tx: tx, name: name, top: tx.topOf(name), bundled: slices.Contains(derivedTables, name)}
 		tx.tables[name] = t
 	}
 	return t
@@ -35,20 +38,26 @@ func (tx *Tx) Table(name string) *Table {
 
 // Get returns nil for a missing key. The value is read-only, and valid until the transaction ends.
 func (t *Table) Get(key string) []byte {
-	if value, written := t.pending.Get(key); written || t.bucket == nil {
+	if value, written := t.pending.Get(key); written || t.top == nil {
 		return value
 	}
 	c := t.takeCursor()
-	defer c.release()
-	return c.get(key)
+	found, value := c.seek(key, forward)
+	if t.release(c); found == nil || string(found) != key {
+		return nil
+	}
+	return present(value)
 }
 
 // Put keeps value, which the caller must not change afterwards.
-func (t *Table) Put(key string, value []byte) {
+func (t *Table) Put(key string, value []byte) { t.write(key, present(value)) }
+
+// present tells an empty value from a missing one.
+func present(value []byte) []byte {
 	if value == nil {
-		value = []byte{}
+		return []byte{}
 	}
-	t.write(key, value)
+	return value
 }
 
 // Delete removes a key, if it is there.
@@ -73,9 +82,9 @@ func (t *Table) write(key string, value []byte) {
 
 // Clear removes every key.
 func (t *Table) Clear() {
-	bucket, pending, cleared := t.bucket, t.pending.Copy(), t.cleared
-	t.tx.undo = append(t.tx.undo, func() { t.bucket, t.pending, t.cleared = bucket, *pending, cleared })
-	t.bucket, t.cleared = nil, true
+	top, pending, cleared := t.top, t.pending.Copy(), t.cleared
+	t.tx.undo = append(t.tx.undo, func() { t.top, t.pending, t.cleared = top, *pending, cleared })
+	t.top, t.cleared = nil, true
 	t.pending.Clear()
 }
 
@@ -103,25 +112,17 @@ type direction int
 
 const forward, backward direction = 1, -1
 
-// noEntries stands for a table that is not stored yet. It is never moved.
-var noEntries cursor
-
 // scan merges the stored entries with the pending ones. The table may be written meanwhile.
 func (t *Table) scan(prefix, start string, dir direction) iter.Seq2[[]byte, []byte] {
 	return func(yield func(key, value []byte) bool) {
-		stored := &noEntries
-		if t.bucket != nil {
-			stored = t.takeCursor()
-			defer stored.release()
-			stored.seek(start, dir)
-		}
+		stored := t.takeCursor()
+		defer t.release(stored)
+		storedKey, storedValue := stored.seek(start, dir)
 		for inclusive := dir == forward; ; inclusive = false {
-			key, value := stored.key, stored.value
+			key, value := storedKey, present(storedValue)
 			pendingKey, pendingValue := t.nextPending(start, dir, inclusive)
 			if pendingKey != nil && (key == nil || bytes.Compare(pendingKey, key)*int(dir) <= 0) {
 				key, value = pendingKey, pendingValue
-			} else if value == nil {
-				value = []byte{}
 			}
 			if key == nil || len(key) < len(prefix) || string(key[:len(prefix)]) != prefix {
 				return
@@ -129,11 +130,11 @@ func (t *Table) scan(prefix, start string, dir direction) iter.Seq2[[]byte, []by
 			if value != nil && !yield(key, value) {
 				return
 			}
-			if bytes.Equal(key, stored.key) {
-				stored.step(dir)
-			}
 			if t.pending.Len() > 0 {
 				start = string(key)
+			}
+			if bytes.Equal(key, storedKey) {
+				storedKey, storedValue = stored.step(dir)
 			}
 		}
 	}
@@ -161,34 +162,48 @@ func (t *Table) nextPending(start string, dir direction, inclusive bool) (key, v
 // bulkWrites is the number of writes from which a table's pages are packed tight.
 const bulkWrites = 256
 
+// writes returns what the commit must put in bbolt, in order. It reads the table as it was stored.
+func (t *Table) writes() []entry {
+	if t.pending.Len() == 0 {
+		return nil
+	}
+	if t.bundled {
+		return t.rebundle()
+	}
+	writes := make([]entry, 0, t.pending.Len())
+	for key, value := range t.pending.Scan {
+		writes = append(writes, entry{key, value})
+	}
+	return writes
+}
+
 func (t *Table) flush() (err error) {
-	name := []byte(t.name)
+	name, writes := []byte(t.name), t.writes()
 	if t.cleared && t.tx.bolt.Bucket(name) != nil {
 		if err := t.tx.bolt.DeleteBucket(name); err != nil {
 			return fmt.Errorf("clear table %s: %w", t.name, err)
 		}
 	}
-	if t.pending.Len() == 0 {
+	if len(writes) == 0 {
 		return nil
 	}
-	if t.bucket == nil {
-		if t.bucket, err = t.tx.bolt.CreateBucket(name); err != nil {
-			return fmt.Errorf("create table %s: %w", t.name, err)
-		}
+	bucket, err := t.tx.bolt.CreateBucketIfNotExists(name)
+	if err != nil {
+		return fmt.Errorf("create table %s: %w", t.name, err)
 	}
-	if t.name == logTable || t.name == arrivalsTable {
-		t.bucket.FillPercent = 1
-	} else if t.pending.Len() >= bulkWrites {
-		t.bucket.FillPercent = 0.97
+	if t.name == logTable || t.name == arrivalsTable || t.pending.Len() >= bulkWrites {
+		bucket.FillPercent = 1
 	}
 	var key []byte
-	t.pending.Scan(func(k string, value []byte) bool {
-		if key = append(key[:0], k...); value == nil {
-			err = t.bucket.Delete(key)
+	for _, w := range writes {
+		if key = append(key[:0], w.key...); w.value == nil {
+			err = bucket.Delete(key)
 		} else {
-			err = t.bucket.Put(key, value)
+			err = bucket.Put(key, w.value)
 		}
-		return err == nil
-	})
-	return err
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }

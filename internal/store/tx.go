@@ -26,9 +26,11 @@ const (
 // Tx is a transaction. It implements crdt.Storage, and reads its own writes.
 // A read that finds damage ends the transaction with a DAMAGED error.
 type Tx struct {
-	store  *Store
-	bolt   *bbolt.Tx
-	tables map[string]*Table
+	store *Store
+	bolt  *bbolt.Tx
+	// directory finds the tables as they were stored.
+	directory descent
+	tables    map[string]*Table
 
 	nodes   map[crdt.ID]*crdt.Node
 	changes map[crdt.Stamp]*crdt.Change
@@ -44,7 +46,7 @@ type Tx struct {
 
 func newTx(s *Store, btx *bbolt.Tx) *Tx {
 	return &Tx{
-		store: s, bolt: btx, tables: map[string]*Table{},
+		store: s, bolt: btx, directory: directoryOf(btx), tables: map[string]*Table{},
 		nodes: map[crdt.ID]*crdt.Node{}, changes: map[crdt.Stamp]*crdt.Change{},
 	}
 }

@@ -169,7 +169,7 @@ func (t *Table) count() (n int) {
 func (r replayed) nodes() error {
 	t, count := r.tx.Table(nodesTable), 0
 	for n := range r.memory.Nodes() {
-		if !bytes.Equal(t.Record(nodeKey(n.ID)), encodeNode(n)) {
+		if !bytes.Equal(t.Get(nodeKey(n.ID)), encodeNode(n)) {
 			return damaged("node " + n.ID.String() + " differs from what the log makes of it")
 		}
 		count++

@@ -9,14 +9,14 @@ import (
 	"outl/internal/fault"
 )
 
-const harmedBlocks = 200
+const harmedBlocks = 300
 
 // harmed returns the path of a store whose table of nodes has two levels, after harm has changed the file. root is the table's top page.
 func harmed(t *testing.T, harm func(page func(id uint64) []byte, root uint64)) string {
 	s := openFresh(t)
 	check(t, s.Update(func(tx *Tx) (err error) {
 		for i := 0; i < harmedBlocks && err == nil; i++ {
-			_, err = addBlock(tx, strings.Repeat("x", 100))
+			_, err = addBlock(tx, strings.Repeat(string(rune('a'+i%26)), bundleBytes*11/20)) // one to a bundle
 		}
 		return err
 	}))

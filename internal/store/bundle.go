@@ -1,0 +1,205 @@
+package store
+
+import (
+	"encoding/binary"
+	"hash/crc32"
+	"slices"
+)
+
+// The tables derived from the log hold many small entries that resemble their
+// neighbours, so bbolt stores them in bundles. A bundle is:
+//
+//	floor     the last key of the bundle before, or nothing
+//	entries   each a key and a value, as patches to the entry before
+//	checksum  of the table's name, the bundle's key and the above
+//
+// Its own key names its last entry, except that the final bundle is open-ended.
+// Every key thus has one bundle that answers for it, and damage to bbolt's pages
+// cannot pass for a missing entry. No bound outlives its entry, so a purge leaves none.
+
+// derivedTables are bundled.
+var derivedTables = []string{nodesTable, childrenTable, namesTable, termsTable, editsTable, movesTable, pageLogTable}
+
+const (
+	// bundleBytes lets two bundles fill a page of 4 KiB. bundleEntries bounds the search within one.
+	bundleBytes, bundleEntries = 2020, 64
+
+	boundedMark, finalKey = "\x00", "\x01"
+)
+
+func bundleSum(table string, key, body []byte) uint32 {
+	return crc32.Update(crc32.Update(crc32.ChecksumIEEE([]byte(table)), crc32.IEEETable, key), crc32.IEEETable, body)
+}
+
+// bundle reads one stored bundle. Its key and value last until its next move.
+type bundle struct {
+	storedKey, floor, entries []byte
+
+	rest       []byte
+	key, value []byte
+	// read counts the entries so far.
+	read int
+}
+
+// open reports whether a record is intact.
+func (b *bundle) open(table string, key, record []byte) bool {
+	end := len(record) - crc32.Size
+	if end < 0 || binary.BigEndian.Uint32(record[end:]) != bundleSum(table, key, record[:end]) {
+		return false
+	}
+	size, rest := cutNumber(record[:end])
+	b.storedKey, b.floor, b.entries = key, rest[:size], rest[size:]
+	b.rewind()
+	return true
+}
+
+func (b *bundle) final() bool { return string(b.storedKey) == finalKey }
+
+// covers reports whether the first entry from key on, if there is one, is here.
+func (b *bundle) covers(key string) bool {
+	return b.storedKey != nil && (len(b.floor) == 0 || string(b.floor) < key) && (b.final() || key <= string(b.storedKey[len(boundedMark):]))
+}
+
+func (b *bundle) rewind() { b.rest, b.key, b.read = b.entries, append(b.key[:0], b.floor...), 0 }
+
+func (b *bundle) next() bool {
+	if len(b.rest) == 0 {
+		return false
+	}
+	b.key, b.rest = applyPatch(b.key, b.rest)
+	b.value, b.rest = applyPatch(b.value, b.rest)
+	b.read++
+	return true
+}
+
+// appendPatch writes a length, and then runs that are kept from the text before and runs that are new, by turns.
+func appendPatch[Text string | []byte](w writer, before, text Text) writer {
+	const worthKeeping = 3
+	w = w.number(len(text))
+	for at, common := 0, min(len(before), len(text)); at < len(text); {
+		from := at
+		for at < common && before[at] == text[at] {
+			at++
+		}
+		if w, from = w.number(at-from), at; at == len(text) {
+			break
+		}
+		for same := 0; ; at++ {
+			if at >= common {
+				at = len(text)
+				break
+			}
+			if same++; before[at] != text[at] {
+				same = 0
+			} else if same == worthKeeping {
+				at -= worthKeeping - 1
+				break
+			}
+		}
+		w = append(w.number(at-from), text[from:at]...)
+	}
+	return w
+}
+
+func applyPatch(text, patch []byte) (patched, rest []byte) {
+	length, patch := cutNumber(patch)
+	text = slices.Grow(text, max(length-len(text), 0))[:length]
+	for at, run := 0, 0; at < length; {
+		if run, patch = cutNumber(patch); at+run == length {
+			break
+		}
+		at += run
+		run, patch = cutNumber(patch)
+		at, patch = at+copy(text[at:], patch[:run]), patch[run:]
+	}
+	return text, patch
+}
+
+func cutNumber(data []byte) (int, []byte) {
+	if data[0] < 0x80 {
+		return int(data[0]), data[1:]
+	}
+	n, size := binary.Uvarint(data)
+	return int(n), data[size:]
+}
+
+// entry is a key and its value, which is nil for a deletion.
+type entry struct {
+	key   string
+	value []byte
+}
+
+// rebundle returns the writes that make the stored bundles hold the pending entries.
+func (t *Table) rebundle() (writes []entry) {
+	var entries []entry
+	pending := t.pending.Iter()
+	more := pending.First()
+	takePending := func() {
+		if pending.Value() != nil {
+			entries = append(entries, entry{pending.Key(), pending.Value()})
+		}
+		more = pending.Next()
+	}
+	if t.top == nil {
+		for more {
+			takePending()
+		}
+		return t.appendBundles(nil, "", entries, true)
+	}
+	for c := t.bundleCursor(); more; {
+		c.open(pending.Key())
+		floor := string(c.floor)
+		for entries = entries[:0]; ; c.openNext() {
+			for c.next() {
+				for more && pending.Key() < string(c.key) {
+					takePending()
+				}
+				if more && pending.Key() == string(c.key) {
+					takePending()
+				} else {
+					entries = append(entries, entry{string(c.key), append([]byte{}, c.value...)})
+				}
+			}
+			for c.final() && more {
+				takePending()
+			}
+			if c.final() || len(entries) > 0 && entries[len(entries)-1].key == string(c.key) {
+				break
+			}
+			writes = append(writes, entry{key: string(c.storedKey)}) // its last entry is gone, so it joins the next
+		}
+		writes = t.appendBundles(writes, floor, entries, c.final())
+	}
+	return writes
+}
+
+func (t *Table) appendBundles(writes []entry, floor string, entries []entry, final bool) []entry {
+	for {
+		body, count := encodeBundle(floor, entries)
+		if count < len(entries) && len(entries) < 2*count {
+			body, count = encodeBundle(floor, entries[:(len(entries)+1)/2]) // both halves then have room to grow
+		}
+		key := finalKey
+		if count < len(entries) || !final {
+			floor = entries[count-1].key
+			key = boundedMark + floor
+		}
+		writes = append(writes, entry{key, binary.BigEndian.AppendUint32(body, bundleSum(t.name, []byte(key), body))})
+		if entries = entries[count:]; len(entries) == 0 {
+			return writes
+		}
+	}
+}
+
+// encodeBundle takes as many entries as fit, and at least one.
+func encodeBundle(floor string, entries []entry) (body writer, count int) {
+	body, before := make(writer, 0, bundleBytes+bundleBytes/8).text(floor), entry{key: floor}
+	for _, e := range entries[:min(len(entries), bundleEntries)] {
+		longer := appendPatch(appendPatch(body, before.key, e.key), before.value, e.value)
+		if count > 0 && len(longer)+len(e.key)+crc32.Size >= bundleBytes {
+			break
+		}
+		body, before, count = longer, e, count+1
+	}
+	return body, count
+}
