@@ -3,6 +3,7 @@ package crdt
 import (
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/aymanbagabas/go-udiff/lcs"
 )
@@ -40,12 +41,14 @@ func MergeText(base, ours, theirs string) string {
 }
 
 func diffWords(before, after string) []Splice {
+	start, end := sharedWords(before, after)
+	before, after = before[start:len(before)-end], after[start:len(after)-end]
 	oldWords, oldOffsets := words(before)
 	newWords, newOffsets := words(after)
 	var splices []Splice
 	for _, d := range lcs.DiffLines(oldWords, newWords) {
 		splices = append(splices, Splice{
-			At:     uint32(newOffsets[d.ReplStart]),
+			At:     uint32(start + newOffsets[d.ReplStart]),
 			Delete: uint32(oldOffsets[d.End] - oldOffsets[d.Start]),
 			Insert: after[newOffsets[d.ReplStart]:newOffsets[d.ReplEnd]],
 		})
@@ -53,18 +56,48 @@ func diffWords(before, after string) []Splice {
 	return splices
 }
 
-// words cuts text after each run of white space, and around each character of
-// a script that is written without spaces. offsets ends with len(text).
+// sharedWords returns how many bytes of whole words two texts share at their start, and then at their end.
+func sharedWords(a, b string) (start, end int) {
+	shorter := min(len(a), len(b))
+	for start < shorter && a[start] == b[start] {
+		start++
+	}
+	for start > 0 && (!atWordBreak(a, start) || !atWordBreak(b, start)) {
+		start--
+	}
+	for end < shorter-start && a[len(a)-1-end] == b[len(b)-1-end] {
+		end++
+	}
+	for end > 0 && (!atWordBreak(a, len(a)-end) || !atWordBreak(b, len(b)-end)) {
+		end--
+	}
+	return start, end
+}
+
+func atWordBreak(text string, i int) bool {
+	if i == 0 || i == len(text) {
+		return true
+	}
+	previous, _ := utf8.DecodeLastRuneInString(text[:i])
+	next, _ := utf8.DecodeRuneInString(text[i:])
+	return utf8.RuneStart(text[i]) && breaksWord(previous, next)
+}
+
+// breaksWord holds after each run of white space, and around each character of a script that is written without spaces.
+func breaksWord(previous, next rune) bool {
+	return !unicode.IsSpace(next) && (unicode.IsSpace(previous) || writtenWithoutSpaces(previous) || writtenWithoutSpaces(next))
+}
+
+// words cuts text at each break. offsets ends with len(text).
 func words(text string) (list []string, offsets []int) {
 	offsets = []int{0}
-	start, afterBreak := 0, false
+	start, previous := 0, rune(0)
 	for i, r := range text {
-		space, unspaced := unicode.IsSpace(r), writtenWithoutSpaces(r)
-		if i > 0 && !space && (afterBreak || unspaced) {
+		if i > 0 && breaksWord(previous, r) {
 			list, offsets = append(list, text[start:i]), append(offsets, i)
 			start = i
 		}
-		afterBreak = space || unspaced
+		previous = r
 	}
 	if text != "" {
 		list, offsets = append(list, text[start:]), append(offsets, len(text))

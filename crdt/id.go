@@ -89,6 +89,8 @@ func ParseStamp(s string) (Stamp, error) {
 // Clock is the ordering part of the stamp. It may run ahead of the wall time.
 func (s Stamp) Clock() uint64 { return binary.BigEndian.Uint64(s[:8]) }
 
+func (s Stamp) random() uint64 { return binary.BigEndian.Uint64(s[8:]) }
+
 func (s Stamp) String() string { return ID(s).String() }
 
 // IsZero reports whether s names no change.

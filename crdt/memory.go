@@ -8,18 +8,19 @@ import (
 
 // Memory is a Storage held in memory.
 type Memory struct {
-	nodes    map[ID]*Node
-	children map[ID]map[ID]bool
-	changes  map[Stamp]*Change
-	edits    map[ID][]Stamp
-	moves    []Move
+	nodes     map[ID]*Node
+	children  map[ID]map[ID]bool
+	changes   map[Stamp]*Change
+	edits     map[ID][]Stamp
+	moves     []Move
+	snapshots map[ID]map[Stamp]Snapshot
 }
 
 // NewMemory returns an empty replica.
 func NewMemory() *Memory {
 	return &Memory{
 		nodes: map[ID]*Node{}, children: map[ID]map[ID]bool{},
-		changes: map[Stamp]*Change{}, edits: map[ID][]Stamp{},
+		changes: map[Stamp]*Change{}, edits: map[ID][]Stamp{}, snapshots: map[ID]map[Stamp]Snapshot{},
 	}
 }
 
@@ -84,11 +85,44 @@ func (s *Memory) Blank(stamp Stamp, nodes []ID) {
 	}
 }
 
-// Edits implements Storage.
+// Edits returns what SaveEdit recorded for a node, oldest first.
 func (s *Memory) Edits(id ID) []Stamp { return stampSet(slices.Clone(s.edits[id])) }
+
+// EditsBefore implements Storage.
+func (s *Memory) EditsBefore(id ID, before Stamp) iter.Seq[Stamp] {
+	return func(yield func(Stamp) bool) {
+		for _, stamp := range slices.Backward(s.Edits(id)) {
+			if (before.IsZero() || stamp.Compare(before) < 0) && !yield(stamp) {
+				return
+			}
+		}
+	}
+}
 
 // SaveEdit implements Storage.
 func (s *Memory) SaveEdit(id ID, stamp Stamp) { s.edits[id] = append(s.edits[id], stamp) }
+
+// Snapshots implements Storage.
+func (s *Memory) Snapshots(id ID, upTo Stamp) iter.Seq[Snapshot] {
+	return func(yield func(Snapshot) bool) {
+		for _, end := range slices.Backward(slices.SortedFunc(maps.Keys(s.snapshots[id]), Stamp.Compare)) {
+			if end.Compare(upTo) <= 0 && !yield(s.snapshots[id][end]) {
+				return
+			}
+		}
+	}
+}
+
+// SaveSnapshot implements Storage.
+func (s *Memory) SaveSnapshot(id ID, snapshot Snapshot) {
+	if s.snapshots[id] == nil {
+		s.snapshots[id] = map[Stamp]Snapshot{}
+	}
+	s.snapshots[id][snapshot.End()] = snapshot
+}
+
+// DropSnapshots implements Storage.
+func (s *Memory) DropSnapshots(id ID) { delete(s.snapshots, id) }
 
 func (s *Memory) findMove(tick Tick) int {
 	i, _ := slices.BinarySearchFunc(s.moves, tick, func(m Move, t Tick) int { return m.To.Placed.Compare(t) })

@@ -16,9 +16,13 @@ type Storage interface {
 	Change(Stamp) *Change
 	// Blank rewrites a logged change with Change.Blank.
 	Blank(Stamp, []ID)
-	// Edits returns what SaveEdit recorded for a node, oldest first.
-	Edits(ID) []Stamp
+	// EditsBefore yields what SaveEdit recorded for a node before a stamp, latest first. A zero stamp means all of it.
+	EditsBefore(ID, Stamp) iter.Seq[Stamp]
 	SaveEdit(ID, Stamp)
+	// Snapshots yields a node's snapshots that end at or before a stamp, latest first.
+	Snapshots(ID, Stamp) iter.Seq[Snapshot]
+	SaveSnapshot(ID, Snapshot)
+	DropSnapshots(ID)
 	// MovesFrom returns the saved moves at or after a tick, oldest first.
 	MovesFrom(Tick) []Move
 	// SaveMoves replaces the saved moves from the first of these on.
@@ -35,6 +39,8 @@ type Merger struct {
 	blanks   map[Stamp][]ID
 	// touched holds the nodes at or above which a deletion may have gained or lost its effect.
 	touched []ID
+	// sealed is set when the changes are whole, so that the text at their versions is final.
+	sealed bool
 }
 
 // NewMerger returns a Merger that writes to s.
@@ -44,6 +50,7 @@ func NewMerger(s Storage) *Merger {
 
 // Apply takes in a new change whose parents have all been applied.
 func (m *Merger) Apply(c *Change) {
+	m.sealed = true
 	for i := range c.Ops {
 		m.ApplyOp(c, i)
 	}
@@ -89,17 +96,30 @@ func (m *Merger) Settle() []Move {
 	m.settlePurges()
 	for id, shown := range m.diverged {
 		n := m.store.Node(id).clone()
-		if slices.ContainsFunc(n.Deletions, func(d Deletion) bool { return d.Purge }) {
-			// Erased text no longer matches what older splices saw; only a whole replay is the same everywhere.
-			n.Raw = replayText(m.versionsOf(id), n.Heads)
-		} else {
-			n.Raw = mergeText(m.versionsOf(id), n.Raw, shown, n.Heads)
-		}
+		m.mergeText(n, shown)
 		m.store.SaveNode(n)
 	}
 	clear(m.diverged)
 	m.settleTrash()
 	return moves
+}
+
+// mergeText brings a node's Raw from the version shown to its Heads.
+func (m *Merger) mergeText(n *Node, shown []Stamp) {
+	load := versionsOf(m.store, n.ID)
+	if n.everPurged() {
+		// Erased text no longer matches what older splices saw; only a whole replay is the same everywhere.
+		n.Raw = replayText(load, n.Heads)
+		return
+	}
+	replayed := 0
+	n.Raw = mergeText(func(stamp Stamp) *version {
+		replayed++
+		return load(stamp)
+	}, n.Raw, shown, n.Heads)
+	if m.sealed && replayed >= snapshotGap(n) {
+		m.snapshot(n)
+	}
 }
 
 func (op *Op) place(tick Tick) Place {
@@ -141,40 +161,18 @@ func (m *Merger) createAgain(n *Node, op *Op, tick Tick) {
 func (m *Merger) splice(n *Node, op *Op, stamp Stamp) {
 	if _, waiting := m.diverged[n.ID]; waiting || !slices.Equal(op.Seen, n.Version()) {
 		m.diverge(n)
-	} else {
-		n.Raw = applySplices(n.Raw, op.Splices)
+		n.Heads = Advance(n.Version(), op.Seen, stamp)
+		return
 	}
-	n.Heads = Advance(n.Version(), op.Seen, stamp)
+	// The stamp's random bits stand in for a count of the edits.
+	if stamp.random()%uint64(snapshotGap(n)) == 0 && !slices.Contains(op.Seen, stamp) {
+		m.snapshot(n)
+	}
+	n.Raw, n.Heads = applySplices(n.Raw, op.Splices), []Stamp{stamp}
 }
 
 func (m *Merger) diverge(n *Node) {
 	if _, waiting := m.diverged[n.ID]; !waiting {
 		m.diverged[n.ID] = n.Version()
-	}
-}
-
-// versionsOf reads a node's text history from the log.
-func (m *Merger) versionsOf(id ID) versionLoader {
-	return func(stamp Stamp) *version {
-		v := &version{stamp: stamp}
-		c := m.store.Change(stamp)
-		if c == nil {
-			return v
-		}
-		for _, i := range c.OpsOn(id) {
-			switch op := &c.Ops[i]; op.Kind {
-			case OpCreate:
-				v.splices = append(v.splices, Splice{Insert: op.Text + terminator})
-			case OpSplice:
-				v.splices = append(v.splices, op.Splices...)
-				for _, seen := range op.Seen {
-					if seen != stamp {
-						v.base = append(v.base, seen)
-					}
-				}
-			}
-		}
-		v.base = stampSet(v.base)
-		return v
 	}
 }

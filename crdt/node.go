@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/cespare/xxhash/v2"
 )
@@ -58,7 +59,7 @@ type Node struct {
 // Text is the node's text, without what a purge has erased.
 func (n *Node) Text() string {
 	text := n.Raw
-	if n.Heads != nil || strings.Contains(text, blank) {
+	if n.Heads != nil && !utf8.ValidString(text) || strings.Contains(text, blank) {
 		text = strings.ToValidUTF8(text, "")
 	}
 	return strings.TrimSuffix(text, terminator)
@@ -113,7 +114,7 @@ func (n *Node) setProps(stamp Stamp, op *Op) {
 	}
 	n.Props = slices.Clone(n.Props)
 	for _, prop := range op.Props {
-		if !prop.isBlanked() && (prop.Field == FieldLock) == (op.Kind == OpLock) {
+		if !prop.Erased() && (prop.Field == FieldLock) == (op.Kind == OpLock) {
 			n.Props = mergeRegister(n.Props, Register{prop, stamp})
 		}
 	}

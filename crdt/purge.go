@@ -14,7 +14,8 @@ const blank = "\xff"
 
 func blanked(text string) string { return strings.Repeat(blank, len(text)) }
 
-func (p Prop) isBlanked() bool {
+// Erased reports whether a purge has blanked the prop.
+func (p Prop) Erased() bool {
 	return strings.HasPrefix(p.Key, blank) || strings.HasPrefix(p.Value, blank)
 }
 
@@ -80,7 +81,7 @@ func Purge(s Storage, n *Node) Op {
 
 // History returns every change that touched the node, oldest first.
 func History(s Storage, n *Node) []Stamp {
-	return stampSet(append(s.Edits(n.ID), n.Created))
+	return stampSet(slices.AppendSeq([]Stamp{n.Created}, s.EditsBefore(n.ID, Stamp{})))
 }
 
 // settlePurges blanks the log, then rebuilds the purged nodes from what is left in it.
@@ -95,6 +96,7 @@ func (m *Merger) settlePurges() {
 	for id := range purged {
 		n := m.store.Node(id).clone()
 		n.Props = nil
+		m.store.DropSnapshots(id)
 		for _, stamp := range History(m.store, n) {
 			c := m.store.Change(stamp)
 			for _, i := range c.OpsOn(id) {
@@ -104,7 +106,7 @@ func (m *Merger) settlePurges() {
 				}
 			}
 		}
-		n.Raw = replayText(m.versionsOf(id), n.Version())
+		n.Raw = replayText(versionsOf(m.store, id), n.Version())
 		delete(m.diverged, id)
 		m.store.SaveNode(n)
 	}

@@ -22,6 +22,32 @@ type version struct {
 
 type versionLoader func(Stamp) *version
 
+// versionsOf reads a node's text history from the log.
+func versionsOf(s Storage, id ID) versionLoader {
+	return func(stamp Stamp) *version {
+		v := &version{stamp: stamp}
+		c := s.Change(stamp)
+		if c == nil {
+			return v
+		}
+		for _, i := range c.OpsOn(id) {
+			switch op := &c.Ops[i]; op.Kind {
+			case OpCreate:
+				v.splices = append(v.splices, Splice{Insert: op.Text + terminator})
+			case OpSplice:
+				v.splices = append(v.splices, op.Splices...)
+				for _, seen := range op.Seen {
+					if seen != stamp {
+						v.base = append(v.base, seen)
+					}
+				}
+			}
+		}
+		v.base = stampSet(v.base)
+		return v
+	}
+}
+
 // unknownLength stands in for the length of the text at the fork.
 const unknownLength = 1 << 30
 

@@ -1,38 +1,58 @@
 package crdt
 
 import (
+	"iter"
 	"slices"
 	"strings"
 )
 
-// Timeline reads a node's text as it was. It works back from the current text,
-// and only as far as the words that it needs were written.
+// Timeline reads a node's text as it was. It works forward from a snapshot. Without
+// one it works back from the current text, as far as the words that it needs were written.
 type Timeline struct {
-	node *Node
-	load versionLoader
-	// walker holds the versions since its fork, or all of them.
+	store Storage
+	node  *Node
+	load  versionLoader
+	// walker holds the versions since a snapshot or a fork, or all of them.
 	walker *walker
 }
 
 // NewTimeline returns the timeline of a node's text.
 func NewTimeline(s Storage, n *Node) *Timeline {
-	return &Timeline{node: n, load: NewMerger(s).versionsOf(n.ID)}
+	return &Timeline{store: s, node: n, load: versionsOf(s, n.ID)}
 }
 
 // Around returns the text as the author of a change found it, and as they left it.
 func (t *Timeline) Around(stamp Stamp) (before, after string) {
+	after = t.At([]Stamp{stamp}) // first, since its replay passes through the other
 	if base := t.load(stamp).base; len(base) > 0 {
 		before = t.At(base)
 	}
-	return before, t.At([]Stamp{stamp})
+	return before, after
 }
 
 // At returns the text at a version.
 func (t *Timeline) At(version []Stamp) string {
-	for depth := 32; !t.show(version); depth *= 16 {
-		t.reach(version, depth)
+	if !t.show(version) && !t.showFromSnapshot(version) {
+		for depth := 32; !t.show(version); depth *= 16 {
+			t.reach(version, depth)
+		}
 	}
 	return (&Node{Raw: t.walker.text.String(), Heads: version}).Text()
+}
+
+// showFromSnapshot is show, on a replay from one of the last few snapshots.
+func (t *Timeline) showFromSnapshot(version []Stamp) bool {
+	tries, limit := 3, 16*snapshotGap(t.node)
+	for snapshot := range t.store.Snapshots(t.node.ID, version[len(version)-1]) {
+		if w := snapshot.replayTo(t.load, version, limit); w != nil {
+			t.walker = w
+			return true
+		}
+		if tries--; tries == 0 {
+			break
+		}
+	}
+	return false
 }
 
 // reach replays from about depth versions before the given one.
@@ -55,7 +75,7 @@ func (t *Timeline) reach(version []Stamp, depth int) {
 // show checks out a version, and reports whether all of its text is known.
 func (t *Timeline) show(version []Stamp) bool {
 	w := t.walker
-	if w == nil || w.forked && slices.ContainsFunc(version, func(s Stamp) bool { return w.versions[s] == nil }) {
+	if w == nil || slices.ContainsFunc(version, func(s Stamp) bool { return w.versions[s] == nil }) {
 		return false
 	}
 	w.checkout(version)
@@ -65,4 +85,22 @@ func (t *Timeline) show(version []Stamp) bool {
 		}
 	}
 	return true
+}
+
+// earlierTexts bounds what EarlierTexts yields.
+const earlierTexts = 500
+
+// EarlierTexts yields the texts that a node's edits were made on, latest first.
+// On a very long history it stops early.
+func EarlierTexts(s Storage, id ID) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		t, left := NewTimeline(s, s.Node(id)), earlierTexts
+		for stamp := range s.EditsBefore(id, Stamp{}) {
+			if base := t.load(stamp).base; len(base) > 0 {
+				if left--; !yield(t.At(base)) || left == 0 {
+					return
+				}
+			}
+		}
+	}
 }

@@ -30,7 +30,7 @@ func editedBlock(seed uint64, edits, apart int, edit func(*rand.Rand, []string, 
 	var stamps []crdt.Stamp
 	var texts [][2]string
 	record := func(on *crdt.Memory, op crdt.Op, before, after string) {
-		c := &crdt.Change{Stamp: crdt.NextStamp(time.UnixMilli(int64(len(stamps)+1)), nil, 1), Ops: []crdt.Op{op}}
+		c := &crdt.Change{Stamp: crdt.NextStamp(time.UnixMilli(int64(len(stamps)+1)), nil, random.Uint64()), Ops: []crdt.Op{op}}
 		on.Merge(c)
 		unsent, stamps, texts = append(unsent, c), append(stamps, c.Stamp), append(texts, [2]string{before, after})
 	}
@@ -57,7 +57,7 @@ func editedBlock(seed uint64, edits, apart int, edit func(*rand.Rand, []string, 
 
 func TestTimelineGivesEveryVersion(t *testing.T) {
 	for seed := range uint64(30) {
-		memory, id, stamps, texts := editedBlock(seed, 200, 1+int(seed%7), func(r *rand.Rand, words []string, word string) []string {
+		memory, id, stamps, texts := editedBlock(seed, 200+int(seed/26)*1500, 1+int(seed%7), func(r *rand.Rand, words []string, word string) []string {
 			at := r.IntN(len(words) + 1)
 			return slices.Replace(words, at, min(at+r.IntN(3), len(words)), word)
 		})
@@ -75,12 +75,30 @@ func TestTimelineGivesEveryVersion(t *testing.T) {
 }
 
 func TestTimelineReadsOnlyRecentEdits(t *testing.T) {
-	memory, id, stamps, texts := editedBlock(1, 20_000, 1, func(_ *rand.Rand, _ []string, word string) []string { return []string{"a", word, "c"} })
-	storage, last := &countingStorage{Memory: memory}, len(stamps)-1
-	if before, after := crdt.NewTimeline(storage, memory.Node(id)).Around(stamps[last]); [2]string{before, after} != texts[last] {
-		t.Errorf("%q to %q, want %q", before, after, texts[last])
+	for name, apart := range map[string]int{"in step": 1, "often apart": 3} {
+		const edits = 20_000
+		memory, id, stamps, texts := editedBlock(1, edits, apart, func(_ *rand.Rand, words []string, word string) []string {
+			if word == fmt.Sprint("w", edits-1) {
+				return []string{"the first words are gone"}
+			}
+			return []string{words[0], word, "c"}
+		})
+		storage, last := &countingStorage{Memory: memory}, len(stamps)-1
+		if before, after := crdt.NewTimeline(storage, memory.Node(id)).Around(stamps[last]); [2]string{before, after} != texts[last] {
+			t.Errorf("%s: %q to %q, want %q", name, before, after, texts[last])
+		}
+		if storage.reads > edits/4 {
+			t.Errorf("%s: read %d changes to show the last one", name, storage.reads)
+		}
 	}
-	if storage.reads > 200 {
-		t.Errorf("read %d changes to show the last one", storage.reads)
+}
+
+func TestPurgeLeavesNoSnapshot(t *testing.T) {
+	memory, id, stamps, _ := editedBlock(1, 2000, 1, func(_ *rand.Rand, _ []string, word string) []string { return []string{word} })
+	stamp := crdt.NextStamp(time.Time{}, stamps, 1)
+	held := func() int { return len(slices.Collect(memory.Snapshots(id, stamp))) }
+	before := held()
+	if memory.Merge(&crdt.Change{Stamp: stamp, Ops: []crdt.Op{crdt.Purge(memory, memory.Node(id))}}); before == 0 || held() > 0 {
+		t.Errorf("%d snapshots before the purge, and %d after it", before, held())
 	}
 }

@@ -33,6 +33,11 @@ func (n *Node) Purged() bool {
 	})
 }
 
+// everPurged also holds for a node that a concurrent edit or a move has kept alive.
+func (n *Node) everPurged() bool {
+	return slices.ContainsFunc(n.Deletions, func(d Deletion) bool { return d.Purge })
+}
+
 // Delete returns the op that moves a node and all that this replica sees beneath it to the trash.
 func Delete(s Storage, n *Node, with ID) Op {
 	return Op{Kind: OpDelete, Node: n.ID, Bond: with, Seen: stampSet(slices.Collect(content(s, n)))}

@@ -2,6 +2,7 @@ package history_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"outl/internal/notes"
@@ -22,7 +23,7 @@ func BenchmarkABlockEdited100000Times(b *testing.B) {
 			}
 			e.Tx().Seal()
 		}
-		return nil
+		return e.SetText(e.Find(id), "a word from the first version is gone")
 	})
 	for _, call := range []struct {
 		name, op string
@@ -35,5 +36,15 @@ func BenchmarkABlockEdited100000Times(b *testing.B) {
 				r.Do(call.op, call.in)
 			}
 		})
+	}
+}
+
+func BenchmarkEditOneWordOf1MiB(b *testing.B) {
+	r := replica{outltest.NewReplica(b, store.Options{}, notes.Operations())}
+	r.page("p", "short")
+	id := r.id("short")
+	r.Do("block_update", args{"id": id, "text": strings.Repeat("some words ", tree.MaxTextBytes/12) + "MARK0 end"})
+	for i := 0; b.Loop(); i++ {
+		r.Do("block_edit", args{"id": id, "old_string": fmt.Sprint("MARK", i), "new_string": fmt.Sprint("MARK", i+1)})
 	}
 }

@@ -124,7 +124,7 @@ func (d describer) settings(c *crdt.Change, index int, n *tree.Node) (edits []Ed
 	for _, prop := range c.Ops[index].Props {
 		edit := Edit{What: Set, Subject: subjectOf(n)}
 		switch {
-		case erased(prop):
+		case prop.Erased():
 			continue
 		case prop.Field == crdt.FieldName:
 			edit.What = Renamed

@@ -3,7 +3,6 @@ package history
 import (
 	"cmp"
 	"iter"
-	"math"
 	"slices"
 	"strconv"
 
@@ -225,33 +224,56 @@ func numbered(tx *store.Tx, seqs iter.Seq[uint64]) iter.Seq2[string, crdt.Stamp]
 	}
 }
 
-// pageLog merges the logs of a page's members.
-func pageLog(tx *store.Tx, page *tree.Node, from uint64) iter.Seq[uint64] {
-	return func(yield func(uint64) bool) {
-		var nexts []func() (uint64, bool)
-		for _, id := range page.Members() {
-			next, stop := iter.Pull(func(yield func(uint64) bool) {
-				for seq := range tx.PageLog(id) {
-					if seq <= from && !yield(seq) {
-						return
-					}
-				}
-			})
+// latestFirst merges the lists that each of a node's members has, all latest first, and drops repeats.
+func latestFirst[T comparable](n *tree.Node, compare func(a, b T) int, list func(crdt.ID) iter.Seq[T]) iter.Seq[T] {
+	return func(yield func(T) bool) {
+		var nexts []func() (T, bool)
+		for _, id := range n.Members() {
+			next, stop := iter.Pull(list(id))
 			defer stop()
 			nexts = append(nexts, next)
 		}
-		heads := slices.Repeat([]uint64{math.MaxUint64}, len(nexts))
-		for latest := uint64(math.MaxUint64); ; {
+		var latest, end T
+		for heads := make([]T, len(nexts)); ; {
 			for i, next := range nexts {
 				if heads[i] == latest {
 					heads[i], _ = next()
 				}
 			}
-			if latest = slices.Max(heads); latest == 0 || !yield(latest) {
+			if latest = slices.MaxFunc(heads, compare); latest == end || !yield(latest) {
 				return
 			}
 		}
 	}
+}
+
+func pageLog(tx *store.Tx, page *tree.Node, from uint64) iter.Seq[uint64] {
+	return latestFirst(page, cmp.Compare, func(id crdt.ID) iter.Seq[uint64] {
+		return func(yield func(uint64) bool) {
+			for seq := range tx.PageLog(id) {
+				if seq <= from && !yield(seq) {
+					return
+				}
+			}
+		}
+	})
+}
+
+// blockLog yields the changes to a block before a stamp, or all of them if it is zero.
+func blockLog(tx *store.Tx, block *tree.Node, before crdt.Stamp) iter.Seq[crdt.Stamp] {
+	return latestFirst(block, crdt.Stamp.Compare, func(id crdt.ID) iter.Seq[crdt.Stamp] {
+		return func(yield func(crdt.Stamp) bool) {
+			created := tx.Node(id).Created
+			for stamp := range tx.EditsBefore(id, before) {
+				if stamp != created && !yield(stamp) {
+					return
+				}
+			}
+			if before.IsZero() || created.Compare(before) < 0 {
+				yield(created)
+			}
+		}
+	})
 }
 
 // opsOnPage returns the ops on nodes that are on the page, or that some move took there or away.
@@ -288,14 +310,15 @@ func (d describer) blockSelection(n *tree.Node, cursor string) (selection, error
 	if err != nil && cursor != "" {
 		return selection{}, badCursor()
 	}
-	var stamps []crdt.Stamp
-	for _, id := range n.Members() {
-		stamps = append(stamps, crdt.History(d.tx, d.tx.Node(id))...)
+	if cursor != "" && !d.tx.Has(from) {
+		return selection{}, badCursor()
 	}
-	slices.SortFunc(stamps, crdt.Stamp.Compare)
 	changes := func(yield func(string, crdt.Stamp) bool) {
-		for _, stamp := range slices.Backward(slices.Compact(stamps)) {
-			if (cursor == "" || stamp.Compare(from) <= 0) && !yield(stamp.String(), stamp) {
+		if cursor != "" && !yield(cursor, from) {
+			return
+		}
+		for stamp := range blockLog(d.tx, n, from) {
+			if !yield(stamp.String(), stamp) {
 				return
 			}
 		}

@@ -76,11 +76,6 @@ func (p *past) secrets(id crdt.ID, since crdt.Stamp) []string {
 
 func sameKey(a, b crdt.Prop) bool { return a.Field == b.Field && a.Key == b.Key }
 
-// erased reports whether a purge has blanked a prop.
-func erased(p crdt.Prop) bool {
-	return strings.HasPrefix(p.Key, "\xff") || strings.HasPrefix(p.Value, "\xff")
-}
-
 // propBefore returns the value that a key had just before an op.
 func (p *past) propBefore(n *tree.Node, c *crdt.Change, index int, key crdt.Prop) crdt.Prop {
 	value, at := crdt.Prop{Field: key.Field, Key: key.Key, Unset: true}, crdt.Stamp{}
@@ -112,7 +107,7 @@ members:
 		}
 		consider(p.tx.Change(p.tx.Node(id).Created), id)
 	}
-	if erased(value) {
+	if value.Erased() {
 		value.Value, value.Unset = "", true
 	}
 	return value

@@ -177,7 +177,7 @@ func (r *reversal) unset(index int, n *tree.Node) error {
 		old := r.propBefore(n, r.change, index, prop)
 		var err error
 		switch now := r.editor.Stored(n, prop); {
-		case erased(prop) || now == old:
+		case prop.Erased() || now == old:
 		case now != prop:
 			r.keep(n, changedSince)
 		case prop.Field == crdt.FieldName && old.Unset:
