@@ -25,8 +25,8 @@ func (tx *Tx) notePurged(nodes []crdt.ID) {
 }
 
 // Scrub finishes the purges that are not finished, if there are any. It calls
-// forget to drop what others keep of those nodes, then moves the database to a
-// fresh file. If it is cut short, the next call starts again.
+// forget to drop what others keep of those nodes, then erases every part of the
+// file that is not in use. If it is cut short, the next call starts again.
 func (s *Store) Scrub(forget func(purged []crdt.ID) error) error {
 	var purged []crdt.ID
 	var marks []string
@@ -42,7 +42,7 @@ func (s *Store) Scrub(forget func(purged []crdt.ID) error) error {
 	if err := forget(purged); err != nil {
 		return err
 	}
-	if err := s.compact(); err != nil {
+	if err := s.eraseUnused(); err != nil {
 		return fmt.Errorf("erase purged text from %s: %w", s.path, err)
 	}
 	return s.Update(func(tx *Tx) error {
@@ -56,16 +56,42 @@ func (s *Store) Scrub(forget func(purged []crdt.ID) error) error {
 	})
 }
 
-func (s *Store) compact() error {
+// eraseUnused zeroes the free pages. No transaction is open meanwhile, so none reads them,
+// and a crash goes back to the last commit, which does not either. If they are
+// most of the file, a fresh copy costs less and gives the space back.
+func (s *Store) eraseUnused() error {
 	s.file.Lock()
 	defer s.file.Unlock()
-	fresh := s.path + ".new"
-	if err := s.copyTo(fresh); err != nil {
+	info, err := os.Stat(s.path)
+	if err != nil {
 		return err
 	}
-	// Windows cannot replace a file that is open.
-	return errors.Join(s.db.Close(), ReplaceFile(fresh, s.path), guard(s.openFile))
+	var unused []extent
+	if err := guard(func() error {
+		btx, err := s.db.Begin(true)
+		if err != nil {
+			return err
+		}
+		defer func() { _ = btx.Rollback() }() // it wrote nothing
+		unused, err = unusedExtents(btx, info.Size())
+		return err
+	}); err != nil {
+		return err
+	}
+	used := info.Size()
+	for _, e := range unused {
+		used -= e.end - e.start
+	}
+	fresh := s.path + ".new"
+	if info.Size()-used > max(used, worthACopy) && s.copyTo(fresh) == nil { // without room for a copy, zeroing still works
+		// Windows cannot replace a file that is open.
+		return errors.Join(s.db.Close(), ReplaceFile(fresh, s.path), guard(s.openFile))
+	}
+	return errors.Join(os.RemoveAll(fresh), zero(s.path, unused)) // a crash may have left a copy
 }
+
+// worthACopy is the least free space that a purge gives back.
+const worthACopy = 4 << 20
 
 // ReplaceFile renames durably: writes to the new file must not be lost to the old one in a power cut.
 func ReplaceFile(from, to string) error {
