@@ -32,7 +32,7 @@ func (d *device) addPages(prefix string, pages, largeBlocks int) {
 	}))
 }
 
-func twoInStep(t *testing.T) (s *sim, a, b *device) {
+func twoInStep(t testing.TB) (s *sim, a, b *device) {
 	s = newSim(t, 1, 2)
 	s.heal(mayLink)
 	s.cut(func(*end) bool { return true }, nil)

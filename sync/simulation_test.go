@@ -51,7 +51,7 @@ func simulate(t *testing.T, seed int) {
 
 // sim runs real stores and sessions on one goroutine, with a fake clock and network.
 type sim struct {
-	t       *testing.T
+	t       testing.TB
 	random  *rand.Rand
 	now     time.Time
 	devices []*device
@@ -83,21 +83,29 @@ type end struct {
 	bytes   int
 }
 
-func newSim(t *testing.T, seed uint64, devices int) *sim {
+func newSim(t testing.TB, seed uint64, devices int) *sim {
 	s := &sim{t: t, random: rand.New(rand.NewPCG(seed, 0)), now: time.UnixMilli(1e12), acknowledged: map[crdt.Stamp][]byte{}}
 	dir := t.TempDir()
+	t.Cleanup(s.close)
 	for i := range devices {
 		secret := s.seed()
 		d := &device{sim: s, name: string(rune('A' + i)), key: ed25519.NewKeyFromSeed(secret[:])}
 		d.path = filepath.Join(dir, d.name)
 		d.open()
-		t.Cleanup(func() { s.must(d.store.Close()) })
 		if i > 0 {
 			s.pair(pick(s, s.devices), d)
 		}
 		s.devices = append(s.devices, d)
 	}
 	return s
+}
+
+// close also empties the simulation, since package testing holds on to a finished test's cleanups until its parent ends.
+func (s *sim) close() {
+	for _, d := range s.devices {
+		s.must(d.store.Close())
+	}
+	*s = sim{}
 }
 
 func (s *sim) must(err error) {
@@ -242,7 +250,10 @@ func checkHolds(holder, owner *device, length uint64) {
 	owner.view(func(tx *store.Tx) {
 		holder.view(func(held *store.Tx) {
 			for arrival := range tx.Arrivals(length - min(length, 8)) {
-				if arrival.Seq <= length && !held.Has(arrival.Stamp) {
+				if arrival.Seq > length {
+					break
+				}
+				if !held.Has(arrival.Stamp) {
 					owner.sim.t.Fatalf("%s is said to hold entry %d of %s", holder.name, arrival.Seq, owner.name)
 				}
 			}
