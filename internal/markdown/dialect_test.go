@@ -119,25 +119,23 @@ func TestHostileTextIsReadInOnePass(t *testing.T) {
 	}
 }
 
-func bigPage() string {
-	var page strings.Builder
-	for i := range 100_000 {
-		fmt.Fprintf(&page, "%s- block %d has a few words and a [[link]]\n", strings.Repeat("  ", i%3), i)
-	}
-	return page.String()
-}
-
-func BenchmarkParse(b *testing.B) {
-	page := bigPage()
-	for b.Loop() {
-		Parse(page)
+func TestAppendingAChildLeavesTheNextListAlone(t *testing.T) {
+	doc := Parse("- a\n  - b\n- c\n  - d\n")
+	doc.Blocks[0].Children = append(doc.Blocks[0].Children, &Block{Text: "new"})
+	if got, want := Render(doc), "- a\n  - b\n  - new\n- c\n  - d\n"; got != want {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }
 
-func BenchmarkRender(b *testing.B) {
-	doc := Parse(bigPage())
-	for b.Loop() {
-		Render(doc)
+func TestARepeatedKeyIsTextAmongAnyNumberOfProperties(t *testing.T) {
+	text := "- block\n"
+	for i := range 40 {
+		text += fmt.Sprintf("  k%d:: v\n", i)
+		for _, repeated := range []int{0, i} {
+			if b := Parse(text + fmt.Sprintf("  k%d:: again\n", repeated)).Blocks[0]; len(b.Props) != i+1 || !strings.HasSuffix(b.Text, "again") {
+				t.Fatalf("%d keys and a repeat read as %+v", i+1, b)
+			}
+		}
 	}
 }
 

@@ -149,8 +149,9 @@ func blankLines(letters string) string {
 	return strings.TrimRight(white(letters, whiteLetters), " \t")
 }
 
-func (b *blockForm) encode() string {
-	var f fields
+// encode works in a buffer that the caller lends it.
+func (b *blockForm) encode(f *fields) string {
+	*f = (*f)[:0]
 	f.flag('p', b.bare)
 	f.text('m', b.marker)
 	f.white('_', b.pad)
@@ -168,7 +169,7 @@ func (b *blockForm) encode() string {
 		f.flag('x', l.otherEscape)
 	}
 	f.props(b.props)
-	return string(f)
+	return string(*f)
 }
 
 func decodeBlockForm(form string) blockForm {

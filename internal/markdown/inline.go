@@ -1,6 +1,7 @@
 package markdown
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -10,34 +11,24 @@ import (
 // next, so a line full of openers is still read in one pass.
 type inline struct {
 	text string
-	next []nextCloser
+	next [len(closers)]int
 }
 
-type nextCloser struct {
-	marks string
-	at    int
-}
+var closers = [...]string{"]]", "]", ")", "`", "``", "```", "*", "**", "_", "__", "~~", "=="}
 
-// find returns where marks next occurs, or -1. For the same marks, from must never go down.
+// find returns where one of the closers next occurs, or -1. For the same marks, from must be positive and never go down.
 func (in *inline) find(marks string, from int) int {
-	i := 0
-	for i < len(in.next) && in.next[i].marks != marks {
-		i++
-	}
-	if i == len(in.next) {
-		in.next = append(in.next, nextCloser{marks, -1})
-	}
-	next := &in.next[i]
-	if next.at < from {
-		next.at = len(in.text)
+	next := &in.next[slices.Index(closers[:], marks)]
+	if *next < from {
+		*next = len(in.text)
 		if at := strings.Index(in.text[from:], marks); at >= 0 {
-			next.at = from + at
+			*next = from + at
 		}
 	}
-	if next.at == len(in.text) {
+	if *next == len(in.text) {
 		return -1
 	}
-	return next.at
+	return *next
 }
 
 type atomKind uint8
@@ -63,6 +54,8 @@ type atom struct {
 }
 
 func (a atom) href(text string) string { return text[a.to+len("](") : a.end-len(")")] }
+
+var startsAtom = [256]bool{'`': true, '[': true, '!': true, '(': true, '#': true, ':': true}
 
 // atomAt reads the atom that starts at i, if any does.
 func (in *inline) atomAt(i int) atom {
@@ -176,28 +169,31 @@ func (in *inline) tag(i int) atom {
 // proseLines calls visit with each line outside fenced code, its line end included, and its offset.
 func proseLines(text string, visit func(line string, offset int)) {
 	at := 0
-	for _, fence := range append(Fences(text), Fence{Start: len(text), End: len(text)}) {
-		for l := range strings.Lines(text[at:fence.Start]) {
+	upTo := func(end int) {
+		for l := range strings.Lines(text[at:end]) {
 			visit(l, at)
 			at += len(l)
 		}
+	}
+	for _, fence := range Fences(text) {
+		upTo(fence.Start)
 		at = fence.End
 	}
+	upTo(len(text))
 }
 
 // eachAtom calls visit with the atoms of a text, in order. Their offsets are those in the whole text.
 func eachAtom(text string, visit func(start int, a atom)) {
-	var in inline
 	proseLines(text, func(l string, offset int) {
-		in.text, in.next = l, in.next[:0]
-		for i := 0; i < len(l); {
-			a := in.atomAt(i)
-			if a.kind == noAtom {
-				i++
+		in := inline{text: l}
+		for i := 0; i < len(l); i++ {
+			if !startsAtom[l[i]] {
 				continue
 			}
-			visit(offset+i, atom{a.kind, offset + a.from, offset + a.to, offset + a.end})
-			i = a.end
+			if a := in.atomAt(i); a.kind != noAtom {
+				visit(offset+i, atom{a.kind, offset + a.from, offset + a.to, offset + a.end})
+				i = a.end - 1
+			}
 		}
 	})
 }

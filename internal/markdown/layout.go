@@ -51,6 +51,9 @@ func (s *shape) childIndent(unit string) string {
 	if width(unit) < s.hang {
 		unit = blanks(s.hang)
 	}
+	if n := len(s.indent) + len(unit); run(s.indent, ' ')+run(unit, ' ') == n {
+		return blanks(n)
+	}
 	return s.indent + unit
 }
 

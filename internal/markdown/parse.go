@@ -1,6 +1,9 @@
 package markdown
 
-import "strings"
+import (
+	"strings"
+	"sync"
+)
 
 const bom = "\uFEFF"
 
@@ -13,7 +16,10 @@ func Parse(text string) *Document {
 	doc := &Document{Props: props}
 	form.unit = indentUnit(body)
 
-	p := parser{scanner: scanner{crlf: form.crlf}, unit: form.unit, open: []openBlock{{shape: margin(), children: &doc.Blocks}}}
+	p := parsers.Get().(*parser)
+	defer p.release()
+	p.crlf, p.unit, p.linesLeft = form.crlf, form.unit, strings.Count(body, "\n")
+	p.open, p.children = append(p.open[:0], openBlock{shape: margin(), children: &doc.Blocks}), p.children[:0]
 	hasHeader := len(body) < len(text)
 	for {
 		var gap string
@@ -21,11 +27,12 @@ func Parse(text string) *Document {
 			form.tail = gap
 			break
 		}
-		if doc.Blocks == nil && gap != usualLead(hasHeader) {
+		if len(p.open) == 1 && gap != usualLead(hasHeader) {
 			form.lead = exactly(gap)
 		}
 		body = p.readBlock(body, gap)
 	}
+	p.closeFrom(0)
 	doc.Form = form.encode()
 	return doc
 }
@@ -96,7 +103,7 @@ func indentUnit(text string) string {
 // cutGap takes the blank lines off the front of text, spelled as in blockForm.gap.
 func cutGap(text string, crlf bool) (string, string) {
 	var gap []byte
-	for text != "" {
+	for text != "" && text[spaces(text)] <= '\r' {
 		l, after := cutLine(text)
 		if !l.blank() {
 			break
@@ -112,15 +119,32 @@ func cutGap(text string, crlf bool) (string, string) {
 
 type parser struct {
 	scanner
-	unit string
+	unit   string
+	fields fields
 	// open is the path from the page to the latest block.
-	open  []openBlock
-	spare []Block
+	open []openBlock
+	// children holds those of each open block in turn, until it closes and their number is known.
+	children []*Block
+
+	// Blocks, and the lists of them, are cut from batches.
+	spareBlocks []Block
+	spareLists  []*Block
+	linesLeft   int
+}
+
+var parsers = sync.Pool{New: func() any { return new(parser) }}
+
+// release keeps only the buffers, so that no two documents share a batch.
+func (p *parser) release() {
+	p.spareBlocks, p.spareLists = nil, nil
+	parsers.Put(p)
 }
 
 type openBlock struct {
 	shape
 	children *[]*Block
+	// firstChild is an index into parser.children.
+	firstChild int
 	// usualIndent is that of its children, once it has any.
 	usualIndent string
 }
@@ -136,7 +160,7 @@ func (p *parser) readBlock(text, gap string) string {
 	b := p.newBlock(len(text))
 	text = p.scan(b, text, parent.floor)
 
-	if *parent.children == nil {
+	if depth == len(p.open) {
 		parent.usualIndent = parent.childIndent(p.unit)
 	}
 	if indent != parent.usualIndent || depth < len(p.open) && indent != p.open[depth].indent {
@@ -149,19 +173,38 @@ func (p *parser) readBlock(text, gap string) string {
 	if above.width >= 0 && gap != usualGap(p.bare, above.bare) {
 		p.form.gap, p.form.afterItem = exactly(gap), gap == "" && !above.bare
 	}
-	b.Form = p.form.encode()
-	*parent.children = append(*parent.children, b)
-	p.open = append(p.open[:depth], openBlock{shape: p.shape, children: &b.Children})
+	b.Form = p.form.encode(&p.fields)
+	p.closeFrom(depth)
+	p.children = append(p.children, b)
+	p.open = append(p.open, openBlock{shape: p.shape, children: &b.Children, firstChild: len(p.children)})
+	p.linesLeft -= 1 + len(p.more) + strings.Count(gap, "\n")
 	return text
 }
 
+// closeFrom gives their children to the open blocks from a depth on.
+func (p *parser) closeFrom(depth int) {
+	for ; len(p.open) > depth; p.open = p.open[:len(p.open)-1] {
+		last := &p.open[len(p.open)-1]
+		if n := len(p.children) - last.firstChild; n > 0 {
+			if len(p.spareLists) < n {
+				p.spareLists = make([]*Block, min(len(p.children)+len(p.spareBlocks), max(n, maxBatch)))
+			}
+			*last.children, p.spareLists = p.spareLists[:n:n], p.spareLists[n:]
+			copy(*last.children, p.children[last.firstChild:])
+			p.children = p.children[:last.firstChild]
+		}
+	}
+}
+
+const maxBatch = 512
+
 // newBlock allocates blocks in batches that suit the text left to read.
 func (p *parser) newBlock(bytesLeft int) *Block {
-	const bytesPerBlock, maxBatch = 64, 512
-	if len(p.spare) == 0 {
-		p.spare = make([]Block, min(1+bytesLeft/bytesPerBlock, maxBatch))
+	const bytesPerBlock = 48
+	if len(p.spareBlocks) == 0 {
+		p.spareBlocks = make([]Block, min(p.linesLeft, 1+bytesLeft/bytesPerBlock, maxBatch))
 	}
-	b := &p.spare[0]
-	p.spare = p.spare[1:]
+	b := &p.spareBlocks[0]
+	p.spareBlocks = p.spareBlocks[1:]
 	return b
 }

@@ -108,15 +108,26 @@ type propLines struct {
 // add reads a property line, unless its key has been taken.
 func (p *propLines) add(s string) (*propForm, bool) {
 	prop, f := readProp(s)
-	if p.seen[prop.Key] {
+	if p.taken(prop.Key) {
 		return nil, false
+	}
+	p.props, p.forms = append(p.props, prop), append(p.forms, f)
+	return &p.forms[len(p.forms)-1], true
+}
+
+// taken builds the set of keys only once there are too many to compare.
+func (p *propLines) taken(key string) bool {
+	const few = 16
+	if len(p.props) < few {
+		return slices.ContainsFunc(p.props, func(prop Prop) bool { return prop.Key == key })
 	}
 	if p.seen == nil {
 		p.seen = map[string]bool{}
 	}
-	p.seen[prop.Key] = true
-	p.props, p.forms = append(p.props, prop), append(p.forms, f)
-	return &p.forms[len(p.forms)-1], true
+	for _, prop := range p.props[len(p.seen):] {
+		p.seen[prop.Key] = true
+	}
+	return p.seen[key]
 }
 
 // finish returns the sorted props, and their forms unless they were written the usual way.

@@ -27,7 +27,7 @@ func Refs(text string) []Ref {
 	if !strings.Contains(text, "#") && !strings.Contains(text, "[[") && !strings.Contains(text, "((") {
 		return nil
 	}
-	var refs []Ref
+	refs := make([]Ref, 0, 4) // on the stack, where most texts fit
 	eachAtom(text, func(_ int, a atom) {
 		if a.kind == linkAtom { // [label]([[Page]]) and [label](((blk-…)))
 			href, at := inline{text: text[:a.end-len(")")]}, a.to+len("](")
@@ -39,7 +39,7 @@ func Refs(text string) []Ref {
 			refs = append(refs, ref)
 		}
 	})
-	return refs
+	return append([]Ref(nil), refs...)
 }
 
 func refOf(text string, a atom) Ref {

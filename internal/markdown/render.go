@@ -3,14 +3,17 @@ package markdown
 import (
 	"slices"
 	"strings"
+	"sync"
 )
 
 // Render writes a page's file. Parse gives the same texts, tasks, properties
 // and structure back, whatever the forms hold.
 func Render(doc *Document) string {
 	form := decodePageForm(doc.Form)
-	r := renderer{crlf: form.crlf, unit: form.unit, check: scanner{crlf: form.crlf}, above: margin()}
-	r.out = make([]byte, 0, sizeHint(doc.Blocks, 0))
+	r := renderers.Get().(*renderer)
+	defer renderers.Put(r)
+	r.crlf, r.check.crlf, r.unit, r.above = form.crlf, form.crlf, form.unit, margin()
+	r.out = slices.Grow(r.out[:0], sizeHint(doc.Blocks, 0))
 	r.header(SortProps(doc.Props), &form)
 	headerEnd := len(r.out)
 	if len(doc.Blocks) > 0 {
@@ -66,7 +69,12 @@ type renderer struct {
 	check scanner
 	// above is the block written last.
 	above shape
+
+	textLines []string
+	escapes   []bool
 }
+
+var renderers = sync.Pool{New: func() any { return new(renderer) }}
 
 func (r *renderer) endLine(other bool) { r.out = append(r.out, lineEnd(r.crlf != other)...) }
 
@@ -165,7 +173,10 @@ func isPlain(b *Block) bool {
 func (r *renderer) plain(b *Block, at slot) {
 	r.gap(usualGap(false, r.above.bare))
 	r.out = append(append(r.out, at.indent...), "- "...)
-	r.out = append(append(r.out, JoinTask(b.Task, "")...), b.Text...)
+	if b.Task != NoTask {
+		r.out = append(append(r.out, b.Task...), ' ')
+	}
+	r.out = append(r.out, b.Text...)
 	r.endLine(false)
 	w := width(at.indent)
 	r.above = shape{indent: at.indent, width: w, floor: w, hang: len("- ")}
@@ -217,8 +228,9 @@ func (r *renderer) lines(b *Block, props []Prop, form *blockForm, indent string)
 	if form.quoted {
 		text = quote(text)
 	}
-	lines := strings.Split(text, "\n")
-	escapes := usualEscapes(nil, lines, b.Task)
+	lines := slices.AppendSeq(r.textLines[:0], strings.SplitSeq(text, "\n"))
+	escapes := usualEscapes(r.escapes[:0], lines, b.Task)
+	r.textLines, r.escapes = lines, escapes
 	placed, unusual := arrange(props, form.props), form.lines
 	hanging := ""
 	for i, s := range lines {

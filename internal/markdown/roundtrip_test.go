@@ -144,7 +144,31 @@ func TestAnyTreeParsesBack(t *testing.T) {
 
 func FuzzText(f *testing.F) {
 	f.Add("---\ntags: [a, b]\n---\n# T\n\n1. a\n\t- [x] b\n\t  k:: v\n```\n- c\n```")
+	r := rand.New(rand.NewPCG(3, 3))
+	for range 50 {
+		f.Add(randomFile(r))
+	}
 	f.Fuzz(checkText)
+}
+
+// FuzzFrontMatter spends all of its input inside the header, and changes a value there.
+func FuzzFrontMatter(f *testing.F) {
+	for _, header := range []string{
+		"tags: [a, \"b, c\"]\naliases:\n  - '[[x]]'", "# note\nt: |\n  two\n  lines\nu: >-\n  folded", "a: &x 1\nb: *x\nc: !!str 2 # why",
+		"\"quoted key\": {a: [1, 2]}\nnested:\n  deep:\n    - k: v", "tags: #a #b\r\nempty:\r\nnil: ~",
+	} {
+		f.Add(header, "new, [[value]]")
+	}
+	f.Fuzz(func(t *testing.T, header, value string) {
+		text := "---\n" + header + "\n---\n- block\n"
+		checkText(t, text)
+		doc := Parse(text)
+		for i, p := range doc.Props[:min(len(doc.Props), 3)] {
+			SplitList(p.Key, p.Value)
+			doc.Props[i].Value = value
+			checkTree(t, doc)
+		}
+	})
 }
 
 func FuzzTree(f *testing.F) {

@@ -75,6 +75,9 @@ func (s *scanner) readMarkers(b *Block, rest string) string {
 // readMore collects the lines that carry the block on. Blank lines at its end are left for the next.
 func (s *scanner) readMore(text string) string {
 	s.more = s.more[:0]
+	if s.fence == "" && strings.HasPrefix(text[spaces(text):], "- ") {
+		return text
+	}
 	for ahead := text; ahead != ""; {
 		l, after := cutLine(ahead)
 		if l.blank() {

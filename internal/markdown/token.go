@@ -49,6 +49,10 @@ func (t *tokenizer) plainUpTo(end int) {
 func (t *tokenizer) line(text string, offset int) {
 	in := inline{text: text}
 	for i := 0; i < len(text); {
+		if !startsAtom[text[i]] && !startsEmphasis(text[i]) {
+			i++
+			continue
+		}
 		token, end := in.tokenAt(i)
 		if token.Kind != "" {
 			t.plainUpTo(offset + i)
@@ -63,14 +67,13 @@ func (in *inline) tokenAt(i int) (Token, int) {
 	if a := in.atomAt(i); a.kind != noAtom {
 		return a.token(in.text), a.end
 	}
-	switch in.text[i] {
-	case ':':
+	if in.text[i] == ':' {
 		return in.emoji(i)
-	case '*', '_', '~', '=':
-		return in.emphasis(i)
 	}
-	return Token{}, 0
+	return in.emphasis(i)
 }
+
+func startsEmphasis(c byte) bool { return c == '*' || c == '_' || c == '~' || c == '=' }
 
 func (a atom) token(text string) Token {
 	value := text[a.from:a.to]
