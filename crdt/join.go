@@ -39,10 +39,24 @@ func (j Joined) Merged() *Node {
 	return merged
 }
 
+// Rewrite returns the ops that turn the text into text. Each member that was
+// edited gets its own, since it stays an alias only while it reads as the first does.
+func (j Joined) Rewrite(text string) (ops []Op) {
+	for i, n := range j {
+		if i > 0 && n.Heads == nil {
+			continue
+		}
+		if op, changed := Rewrite(n, text); changed {
+			ops = append(ops, op)
+		}
+	}
+	return ops
+}
+
 // JoinBlocks joins the children of a joined parent, given one ordered list per
 // member. Twins are the nth blocks of one origin under different members, or
 // blocks that were moved as one. A twin whose text was edited stays visible, and
-// is also the twin of a block that was created with its present content.
+// is also the twin of any block under another member that has its present content.
 func JoinBlocks(lists [][]*Node) []Joined {
 	type twinKey struct {
 		bond   ID
@@ -68,7 +82,7 @@ func JoinBlocks(lists [][]*Node) []Joined {
 			case !found:
 				index[key] = len(joined)
 				joined = append(joined, Joined{n})
-			case n.Heads == nil:
+			case n.Heads == nil, joined[at][0].Heads != nil && n.Text() == joined[at][0].Text():
 				joined[at] = append(joined[at], n)
 			case joined[at][0].Heads == nil:
 				joined[at] = slices.Insert(joined[at], 0, n)
@@ -84,21 +98,38 @@ func JoinBlocks(lists [][]*Node) []Joined {
 	return joined
 }
 
-// joinCopies joins unedited blocks to one under another member that was edited into the
-// same content, as when a file was edited on one device and then copied to a second.
+// joinCopies joins each edited block to those under other members that have the same
+// content, as when two devices shared a file by other means before they were paired.
 func joinCopies(joined []Joined) []Joined {
-	edited := map[uint64][]int{}
+	type search struct {
+		content uint64
+		from    ID
+	}
+	edited, passed := map[uint64][]int{}, map[search]int{}
+	absorbed := func(i int, content uint64) bool {
+		for s := (search{content, joined[i][0].Parent}); passed[s] < len(edited[content]); {
+			at := edited[content][passed[s]]
+			if passed[s]++; !joined[at].sharesParent(joined[i]) {
+				joined[at], joined[i] = slices.Concat(joined[at], joined[i]), nil
+				return true
+			}
+		}
+		return false
+	}
+	var unedited []int
 	for i, j := range joined {
-		if j[0].Bond.IsZero() && j.edited() {
-			present := j.presentOrigin()
-			edited[present] = append(edited[present], i)
+		switch {
+		case !j[0].Bond.IsZero():
+		case !j.edited():
+			unedited = append(unedited, i)
+		default:
+			if content := j.presentOrigin(); !absorbed(i, content) {
+				edited[content] = append(edited[content], i)
+			}
 		}
 	}
-	for i, copies := range joined {
-		origin := copies[0].Origin
-		if free := edited[origin]; len(free) > 0 && copies[0].Bond.IsZero() && !copies.edited() && !copies.under(joined[free[0]][0].Parent) {
-			joined[free[0]], joined[i], edited[origin] = slices.Concat(joined[free[0]], copies), nil, free[1:]
-		}
+	for _, i := range unedited {
+		absorbed(i, joined[i][0].Origin)
 	}
 	return slices.DeleteFunc(joined, func(j Joined) bool { return j == nil })
 }
@@ -121,8 +152,10 @@ func (j Joined) presentOrigin() uint64 {
 	return create.origin()
 }
 
-func (j Joined) under(parent ID) bool {
-	return slices.ContainsFunc(j, func(n *Node) bool { return n.Parent == parent })
+func (j Joined) sharesParent(other Joined) bool {
+	return slices.ContainsFunc(j, func(n *Node) bool {
+		return slices.ContainsFunc(other, func(o *Node) bool { return o.Parent == n.Parent })
+	})
 }
 
 // NamedPage is a page with the name that users see.

@@ -2,6 +2,7 @@ package history
 
 import (
 	"slices"
+	"strings"
 
 	"outl/crdt"
 	"outl/internal/markdown"
@@ -103,13 +104,13 @@ func (d describer) edits(c *crdt.Change, index int, n *tree.Node) []Edit {
 }
 
 func createdText(op *crdt.Op) string {
-	n := crdt.Node{Raw: op.Text + " "}
+	text := strings.ToValidUTF8(op.Text, "") // without what a purge has erased
 	for _, p := range op.Props {
 		if p.Field == crdt.FieldTask {
-			return markdown.JoinTask(markdown.Task(p.Value), n.Text())
+			return markdown.JoinTask(markdown.Task(p.Value), text)
 		}
 	}
-	return n.Text()
+	return text
 }
 
 // show fills in two versions, each redacted whole. It leaves them out if they show what a later one hides.

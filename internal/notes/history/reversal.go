@@ -16,6 +16,8 @@ type reversal struct {
 
 	// made holds the nodes that the change created.
 	made map[crdt.ID]bool
+	// reverted holds the nodes whose text was taken back. Each member of a joined one has the same splices.
+	reverted map[crdt.ID]bool
 	// placed holds the nodes that may have got an old name or place again.
 	placed []crdt.ID
 	kept   []Kept
@@ -38,7 +40,7 @@ func (r *reversal) keep(n *tree.Node, reason string) {
 }
 
 func (r *reversal) run() error {
-	r.made = map[crdt.ID]bool{}
+	r.made, r.reverted = map[crdt.ID]bool{}, map[crdt.ID]bool{}
 	for _, op := range r.change.Ops {
 		if n := r.tx.Node(op.Node); op.Kind == crdt.OpCreate && n != nil && n.Created == r.change.Stamp {
 			r.made[op.Node] = true
@@ -79,7 +81,8 @@ func (r *reversal) reverse(index int, n *tree.Node) error {
 		return r.unmove(index, n)
 	case op.Kind == crdt.OpSet:
 		return r.unset(index, n)
-	case !slices.ContainsFunc(r.change.OpsOn(op.Node), func(i int) bool { return i > index && r.change.Ops[i].Kind == crdt.OpSplice }):
+	case !r.reverted[n.ID]:
+		r.reverted[n.ID] = true
 		before, after := r.text(op.Node, r.change.Stamp)
 		return r.editor.Revert(n, before, after, r.secrets(op.Node, r.change.Stamp))
 	}
