@@ -6,6 +6,7 @@ import (
 
 	"outl/crdt"
 	"outl/internal/markdown"
+	"outl/internal/notes"
 	"outl/internal/term"
 	"outl/internal/tree"
 )
@@ -130,7 +131,7 @@ func (d describer) settings(c *crdt.Change, index int, n *tree.Node) (edits []Ed
 		case prop.Field == crdt.FieldName:
 			edit.What = Renamed
 		case prop.Field == crdt.FieldUser:
-			edit.Key = shorten(d.view.Show(prop.Key), d.chars)
+			edit.Key = notes.Clip(d.view.Show(prop.Key), d.chars)
 		case int(prop.Field) < len(stateNames) && stateNames[prop.Field] != "":
 			edit.Key = stateNames[prop.Field]
 		case prop.Field == crdt.FieldMeta:

@@ -3,17 +3,9 @@ package history
 import (
 	"strings"
 	"unicode/utf8"
-)
 
-// shorten cuts text to at most n characters and an ellipsis.
-func shorten(text string, n int) string {
-	for i := range text {
-		if n--; n < 0 {
-			return text[:i] + "…"
-		}
-	}
-	return text
-}
+	"outl/internal/notes"
+)
 
 // around cuts two versions of a text to n characters each, from a little before they first differ.
 func around(before, after string, n int) (string, string) {
@@ -27,7 +19,7 @@ func around(before, after string, n int) (string, string) {
 		}
 		before, after = "…"+before[start:], "…"+after[start:]
 	}
-	return shorten(before, n), shorten(after, n)
+	return notes.Clip(before, n), notes.Clip(after, n)
 }
 
 func indent(text string) string { return strings.ReplaceAll(text, "\n", "\n      ") }

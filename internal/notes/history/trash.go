@@ -1,8 +1,6 @@
 package history
 
 import (
-	"strings"
-
 	"outl/internal/fault"
 	"outl/internal/notes"
 	"outl/internal/op"
@@ -38,7 +36,7 @@ func (o Trash) Print(p *term.Printer) {
 	}
 	rows := make([][]string, len(o.Items))
 	for i, item := range o.Items {
-		rows[i] = []string{item.ID.Handle(), item.Kind, item.Page, shorten(item.Text, 40), item.Deleted.when(), item.Deleted.who()}
+		rows[i] = []string{item.ID.Handle(), item.Kind, item.Page, notes.Clip(item.Text, 40), item.Deleted.when(), item.Deleted.who()}
 	}
 	p.Table([]string{"ID", "KIND", "PAGE", "TEXT", "DELETED", "BY"}, rows)
 	o.PrintRest(p)
@@ -51,12 +49,12 @@ func (names DeviceNames) trashList(c *op.Call, in TrashInput) (Trash, error) {
 	out, tx := Trash{Items: []TrashItem{}}, c.View.Tx()
 	originOf, room := names.origins(tx), notes.NewRoom(in.Limit(c.Caller))
 	for _, n := range c.View.Trash() {
-		if in.Cursor != "" && strings.Compare(trashCursor(n), in.Cursor) > 0 {
+		if in.Cursor != "" && trashCursor(n) > in.Cursor {
 			continue
 		}
-		item := TrashItem{Subject: subjectOf(n), Text: shorten(n.RawText(), excerptChars), Deleted: originOf(tx.Change(n.DeletedBy()))}
+		item := TrashItem{Subject: subjectOf(n), Text: notes.Clip(n.RawText(), excerptChars), Deleted: originOf(tx.Change(n.DeletedBy()))}
 		if n.IsPage() {
-			item.Text = shorten(n.Title(), excerptChars)
+			item.Text = notes.Clip(n.Title(), excerptChars)
 		}
 		item.Pages, item.Blocks = c.View.CountBelow(n)
 		if n.IsFolder() && item.Pages == 0 {

@@ -15,6 +15,7 @@ import (
 
 	"outl/crdt"
 	"outl/internal/fault"
+	"outl/internal/notes"
 	"outl/internal/op"
 	"outl/internal/tree"
 )
@@ -64,7 +65,7 @@ func attachmentList(c *op.Call, in Ref) (out AttachmentList, err error) {
 			if file := c.View.Attachment(name); file != nil && !listed[file] {
 				listed[file] = true
 				attachment := attachmentOf(file)
-				attachment.Context = clip(block.Text(), labelChars)
+				attachment.Context = notes.Clip(block.Text(), labelChars)
 				out.Attachments = append(out.Attachments, attachment)
 			}
 		}

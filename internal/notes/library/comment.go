@@ -60,7 +60,7 @@ func commentOf(n *tree.Node) Comment {
 	case crdt.TypeComment:
 		comment.ReplyTo = n.Parent.ID
 	case crdt.TypeBlock:
-		comment.Block, comment.Anchor = n.Parent.ID, clip(n.Anchor(), 2*labelChars)
+		comment.Block, comment.Anchor = n.Parent.ID, notes.Clip(n.Anchor(), 2*labelChars)
 	}
 	return comment
 }

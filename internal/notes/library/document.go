@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"outl/crdt"
+	"outl/internal/calendar"
 	"outl/internal/fault"
 	"outl/internal/notes"
 	"outl/internal/op"
@@ -41,7 +42,7 @@ type Document struct {
 
 func documentOf(page *tree.Node) Document {
 	return Document{
-		ID: page.ID, Title: clip(page.Label(), labelChars), Slug: page.Slug(), Updated: page.Updated().UTC(),
+		ID: page.ID, Title: notes.Clip(page.Label(), labelChars), Slug: page.Slug(), Updated: page.Updated().UTC(),
 		Draft: page.Inherits(crdt.FieldDraft), Archived: page.Inherits(crdt.FieldArchived),
 	}
 }
@@ -98,7 +99,7 @@ func documentGet(c *op.Call, in Ref) (DocumentText, error) {
 	if err != nil {
 		return DocumentText{}, err
 	}
-	return DocumentText{page.ID, clip(page.Label(), labelChars), page.Slug(), bodyOf(c.View, page), page.Rev()}, nil
+	return DocumentText{page.ID, notes.Clip(page.Label(), labelChars), page.Slug(), bodyOf(c.View, page), page.Rev()}, nil
 }
 
 // Shelving is where a document goes: under a parent, or at the top of a collection.
@@ -167,7 +168,7 @@ func documentCreate(c *op.Call, in DocumentCreateInput) (Document, error) {
 		page, err := c.Editor.AddPage(parent, tree.Last, in.Title, draft)
 		return afterEdit(c, page, err)
 	}
-	if _, err := time.Parse(time.DateOnly, in.Title); err != nil {
+	if !calendar.IsISO(in.Title) {
 		return Document{}, onlyDays()
 	}
 	draft.Props = append(draft.Props, crdt.Flag(crdt.FieldJournal, true))

@@ -62,15 +62,5 @@ func (p Paging) check() error {
 // full reports whether a list that holds count items is as long as was asked for.
 func (p Paging) full(count int) bool { return p.Limit > 0 && count >= p.Limit }
 
-// clip shortens a text to about chars characters.
-func clip(text string, chars int) string {
-	for i := range text {
-		if chars--; chars < 0 {
-			return text[:i] + "…"
-		}
-	}
-	return text
-}
-
 // labelChars is how much of a text names it in a list or a receipt.
 const labelChars = 300

@@ -34,7 +34,7 @@ type lock struct {
 }
 
 func lockOf(n *tree.Node, locked bool) lock {
-	return lock{n.ID, n.Page().Slug(), clip(n.Label(), 60), locked}
+	return lock{n.ID, n.Page().Slug(), notes.Clip(n.Label(), 60), locked}
 }
 
 func (o lock) Print(p *term.Printer) {

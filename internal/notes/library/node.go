@@ -72,7 +72,7 @@ func holder(c *op.Call, parent *tree.Node) (*tree.Node, error) {
 // pageFor makes the page that holds a block at the top, where only pages can be.
 func pageFor(c *op.Call, n *tree.Node, at tree.Position) (*tree.Node, error) {
 	const titleChars = 80
-	return c.Editor.AddPage(c.View.Root(), at, clip(tree.Redact(n.Source().Label()), titleChars), &tree.Draft{})
+	return c.Editor.AddPage(c.View.Root(), at, notes.Clip(tree.Redact(n.Source().Label()), titleChars), &tree.Draft{})
 }
 
 // Place is where something was put. Its ID is absent for the top.
@@ -83,7 +83,7 @@ type Place struct {
 }
 
 func placeOf(parent *tree.Node) Place {
-	return Place{parent.ID, clip(parent.Label(), labelChars), parent.IsJournal()}
+	return Place{parent.ID, notes.Clip(parent.Label(), labelChars), parent.IsJournal()}
 }
 
 // NewNode is a node to add, with its children.

@@ -35,7 +35,7 @@ type Line struct {
 func lineOf(n *tree.Node, chars int) Line {
 	source, traits := n.Source(), notes.TraitsOf(n)
 	return Line{
-		ID: n.ID, Text: clip(source.Label(), chars), Kind: source.Kind(), Completed: traits.Completed,
+		ID: n.ID, Text: notes.Clip(source.Label(), chars), Kind: source.Kind(), Completed: traits.Completed,
 		Collapsed: n.Has(crdt.FieldFolded), Locked: traits.Locked, MirrorOf: traits.MirrorOf,
 	}
 }
@@ -188,7 +188,7 @@ func nodeSearch(c *op.Call, in NodeSearchInput) (out Lines, err error) {
 	for hit := range hits {
 		line := lineOf(hit.Node, textChars)
 		for above := hit.Node.Parent; above.Parent != nil; above = above.Parent {
-			line.Path = slices.Insert(line.Path, 0, clip(above.Source().Label(), labelChars))
+			line.Path = slices.Insert(line.Path, 0, notes.Clip(above.Source().Label(), labelChars))
 		}
 		if len(out.Lines) >= in.Limit || !room.Take(line) {
 			out.Rest = notes.RestFrom(in.seal() + last)
