@@ -15,6 +15,7 @@ import (
 	"testing"
 
 	"outl/internal/outltest"
+	"outl/internal/p2p"
 	peersync "outl/sync"
 )
 
@@ -143,6 +144,20 @@ func TestFlushNeedsAWorkspaceButNoPeers(t *testing.T) {
 	wantFailure(d, "NO_WORKSPACE", "sync", "flush")
 	d.Run("init", d.Root)
 	d.Run("sync", "flush", "--all")
+}
+
+func TestRelayWithANewTokenReplacesTheOld(t *testing.T) {
+	d := paired(t)[0]
+	address := func(token string) string {
+		return "outl-relay://" + token + "@127.0.0.1:1/" + p2p.PeerID(p2p.Key{token[0]}).String()
+	}
+	for _, token := range []string{"old", "new", "new"} {
+		if relays := outltest.Data[peersync.RelayList](d, "relay", "add", address(token)).Relays; len(relays) != 1 {
+			t.Errorf("after adding the %s one, the relays are %v", token, relays)
+		}
+	}
+	wantFailure(d, "no such relay", "relay", "remove", address("old"))
+	d.Run("relay", "remove", address("new"))
 }
 
 func TestRemovedDeviceIsCutOffUntilPairedAgain(t *testing.T) {
