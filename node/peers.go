@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"os"
+	"slices"
 
 	"outl/internal/atomicfile"
 	"outl/internal/op"
@@ -27,10 +29,20 @@ func (p *peerPart) operations() []*op.Op {
 func (p *peerPart) open() error {
 	config := p.node.workspace.Config.Sync
 	p.service = peersync.New(peersync.Options{
-		Store: p.node.store, Key: p.node.device.Key, Relay: config.RelayURL, Files: p.node.files.attachments(),
+		Store: p.node.store, Key: p.node.device.Key, Relay: config.RelayURL, Files: p.node.files.attachments(), Paired: p.markPaired,
 		Network: p2p.Config{Listen: config.Listen, Discovery: config.Discovery, PortMapping: config.PortMapping, Loopback: p2p.LoopbackOnly()},
 	})
 	return nil
+}
+
+func (p *peerPart) markPaired() {
+	path := p.node.workspace.State(workspace.PairedFile)
+	if _, err := os.Stat(path); err == nil {
+		return
+	}
+	if err := atomicfile.Write(path, nil); err != nil {
+		slog.Warn("cannot note that this device is paired, which a repair would need to know", "cause", err)
+	}
 }
 
 func (p *peerPart) run(ctx context.Context) error {
@@ -44,13 +56,7 @@ func (p *peerPart) run(ctx context.Context) error {
 
 // around makes sure that what is sent, or counted as a joiner's notes, includes every edit to the files.
 func (p *peerPart) around(c *op.Call, _ any, run func() error) error {
-	pairs := c.Op.Name == pairing.InviteOp || c.Op.Name == pairing.JoinOp
-	if pairs {
-		if err := atomicfile.Write(p.node.workspace.State(workspace.PairedFile), nil); err != nil {
-			return err
-		}
-	}
-	if pairs || c.Op.Name == peersync.FlushOp {
+	if slices.Contains([]string{pairing.InviteOp, pairing.JoinOp, peersync.FlushOp}, c.Op.Name) {
 		if err := p.node.files.takeInAll(c.Context); err != nil {
 			return fmt.Errorf("take in the edits made to the files: %w", err)
 		}

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"outl/internal/outltest"
+	"outl/internal/workspace"
 	"outl/pairing"
 	peersync "outl/sync"
 )
@@ -72,6 +73,11 @@ func TestBadTicketsAreRefusedWithTheCause(t *testing.T) {
 	wantRefusal(c, ticket, "already used")
 	if peers := outltest.Data[peersync.PeerList](a, "peer", "list").Peers; len(peers) != 1 || c.Try("", "page", "get", "private").Code == 0 {
 		t.Errorf("a refused device got in; peers = %v", peers)
+	}
+	for _, d := range []*outltest.Device{a, b, c} {
+		if _, err := os.Stat(filepath.Join(d.Root, workspace.StateDir, workspace.PairedFile)); (err == nil) != (d != c) {
+			t.Errorf("only the two that paired are to be marked so; %s: %v", d.Root, err)
+		}
 	}
 }
 

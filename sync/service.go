@@ -22,6 +22,8 @@ type Options struct {
 	Relay string
 	// Files holds the attachments' content. Their names and versions travel in the log.
 	Files Files
+	// Paired, unless nil, is called with each new roster that has a peer.
+	Paired func()
 }
 
 // Service syncs one workspace. It opens no socket until there is a peer to reach or a pairing under way.
@@ -61,6 +63,9 @@ func (s *Service) Roster() (member.Roster, error) {
 	})
 	if err != nil {
 		return member.Roster{}, err
+	}
+	if changed && s.Paired != nil && len(s.roster.Load().Peers()) > 0 {
+		s.Paired()
 	}
 	if mesh := s.mesh.Load(); changed && mesh != nil {
 		mesh.followRoster()

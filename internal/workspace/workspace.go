@@ -18,7 +18,7 @@ import (
 const (
 	StateDir     = ".outl"
 	DatabaseFile = "outl.db"
-	// PairedFile exists once the device has tried to pair, which a damaged database may no longer say.
+	// PairedFile exists once the device has had a peer, which a damaged database may no longer say.
 	PairedFile = "paired"
 	configFile = "config.toml"
 )
