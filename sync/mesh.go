@@ -5,7 +5,9 @@ import (
 	"errors"
 	"io"
 	"log/slog"
+	"maps"
 	"math/rand/v2"
+	"slices"
 	"sync"
 	"time"
 
@@ -159,18 +161,18 @@ func (m *Mesh) Expect(ctx context.Context) {
 
 // Trust treats a device as a member until the returned function is called.
 func (m *Mesh) Trust(key member.Key) (done func()) {
-	set := func(trusted bool) {
-		m.mu.Lock()
-		m.trusted[key] = trusted
-		m.mu.Unlock()
-		m.followRoster()
-	}
-	set(true)
+	m.mu.Lock()
+	m.trusted[key] = true
+	m.mu.Unlock()
+	m.followRoster()
 	return func() {
 		if _, err := m.service.Roster(); err != nil {
 			slog.Debug("cannot read the roster", "cause", err)
 		}
-		set(false)
+		m.mu.Lock()
+		delete(m.trusted, key)
+		m.mu.Unlock()
+		m.followRoster()
 	}
 }
 
@@ -181,10 +183,7 @@ func (m *Mesh) followRoster() {
 	if m.ctx.Err() != nil {
 		return
 	}
-	wanted := map[member.Key]bool{}
-	for key, trusted := range m.trusted {
-		wanted[key] = trusted
-	}
+	wanted := maps.Clone(m.trusted)
 	for _, d := range m.roster().Peers() {
 		wanted[d.Key] = true
 	}
@@ -194,8 +193,8 @@ func (m *Mesh) followRoster() {
 			delete(m.remotes, key)
 		}
 	}
-	for key, isWanted := range wanted {
-		if isWanted && m.remotes[key] == nil {
+	for key := range wanted {
+		if m.remotes[key] == nil {
 			r := newRemote(m, key)
 			m.remotes[key] = r
 			m.workers.Go(r.keepLinked)
@@ -211,13 +210,10 @@ func (m *Mesh) remote(key member.Key) *remote {
 	return m.remotes[key]
 }
 
-func (m *Mesh) everyRemote() (remotes []*remote) {
+func (m *Mesh) everyRemote() []*remote {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	for _, r := range m.remotes {
-		remotes = append(remotes, r)
-	}
-	return remotes
+	return slices.Collect(maps.Values(m.remotes))
 }
 
 func (m *Mesh) links() (links []*link) {
@@ -285,42 +281,5 @@ func (m *Mesh) watchLog() {
 		case <-m.ctx.Done():
 			return
 		}
-	}
-}
-
-// signal wakes one goroutine. Raising it twice is the same as once.
-type signal chan struct{}
-
-func newSignal() signal { return make(signal, 1) }
-
-func (s signal) raise() {
-	select {
-	case s <- struct{}{}:
-	default:
-	}
-}
-
-// beacon wakes every goroutine that waits for a change.
-type beacon struct {
-	mu   sync.Mutex
-	next chan struct{}
-}
-
-// wait returns a channel that the next flash closes. Take it before looking at what may change.
-func (b *beacon) wait() <-chan struct{} {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if b.next == nil {
-		b.next = make(chan struct{})
-	}
-	return b.next
-}
-
-func (b *beacon) flash() {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if b.next != nil {
-		close(b.next)
-		b.next = nil
 	}
 }
