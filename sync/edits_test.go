@@ -6,8 +6,13 @@ import (
 
 	"outl/crdt"
 	"outl/internal/fault"
+	"outl/internal/markdown"
+	"outl/internal/notes/history"
+	"outl/internal/op"
+	"outl/internal/reconcile"
 	"outl/internal/store"
 	"outl/internal/tree"
+	"outl/internal/workspace"
 )
 
 // Few names and words make for clashes, twins and overlapping edits.
@@ -15,6 +20,8 @@ var (
 	simSlugs = []string{"a", "b", "c", "a/x", "a/y", "b/x"}
 	simWords = []string{"one", "two", "three", "héllo", "日本", "[[a]]", "#tag", "\n"}
 )
+
+const fromANewerVersion crdt.OpKind = 200
 
 func (s *sim) phrase() string {
 	words := make([]string, 1+s.random.IntN(3))
@@ -24,19 +31,78 @@ func (s *sim) phrase() string {
 	return strings.Join(words, " ")
 }
 
-// edit makes a change of one to three edits. The editor may refuse one, as it would a user's.
+// tolerate lets an edit be refused, as a user's may be.
+func (s *sim) tolerate(err error) {
+	s.t.Helper()
+	if fault.Is(err, fault.Internal) || fault.Is(err, fault.Damaged) {
+		s.t.Fatal(err)
+	}
+}
+
+// edit makes a change of one to three edits.
 func (d *device) edit() {
-	err := d.write(func(tx *store.Tx) error {
+	d.sim.tolerate(d.write(func(tx *store.Tx) error {
 		for range 1 + d.sim.random.IntN(3) {
 			if err := d.sim.editOnce(tree.NewEditor(tx, tree.Access{})); err != nil {
 				return err
 			}
 		}
 		return nil
+	}))
+}
+
+// undo reverses one of the last few changes, whoever made it.
+func (d *device) undo() {
+	var change store.Arrival
+	d.view(func(tx *store.Tx) { change, _ = tx.Arrival(excess(tx.Head().Seq, d.sim.random.Uint64N(8))) })
+	runner := &op.Runner{Table: history.Operations(nil), Store: d.store, Workspace: &workspace.Workspace{}}
+	d.sim.tolerate(d.acknowledge(func() error {
+		_, err := op.Ask[history.Undone](d.sim.t.Context(), runner, op.Caller{Author: "cli"}, "undo", history.UndoInput{Change: change.Stamp.String()})
+		return err
+	}))
+}
+
+type openFile struct {
+	page  crdt.ID
+	base  reconcile.Version
+	lines []string
+}
+
+// editFile saves the open file with a line changed, against the version that was opened, and opens another.
+func (d *device) editFile() {
+	s, file := d.sim, d.file
+	s.tolerate(d.write(func(tx *store.Tx) error {
+		e := tree.NewEditor(tx, tree.Access{})
+		if file == nil || e.Find(file.page) == nil {
+			return nil
+		}
+		i := s.random.IntN(len(file.lines))
+		line, word := file.lines[i], pick(s, simWords)
+		edited := pick(s, [][]string{{}, {line + " " + word}, {"  " + line}, {line, "- TODO " + word}, {line, "  k:: " + word}, {word, "", line}})
+		tx.SetSource(store.Source{Author: "file"})
+		_, err := reconcile.Merge(e, e.Find(file.page), file.base, markdown.Parse(strings.Join(slices.Replace(file.lines, i, i+1, edited...), "\n")))
+		return err
+	}))
+	d.file = nil
+	d.view(func(tx *store.Tx) {
+		v := tree.NewView(tx, tree.Access{})
+		if page := pick(s, v.Pages(v.Root())); page != nil {
+			doc, version := reconcile.Snapshot(v, page)
+			d.file = &openFile{page.ID, version, strings.Split(markdown.Render(doc), "\n")}
+		}
 	})
-	if fault.Is(err, fault.Internal) || fault.Is(err, fault.Damaged) {
-		d.sim.t.Fatal(err)
-	}
+}
+
+// files returns each page's Markdown by its slug.
+func (d *device) files() map[string]string {
+	files := map[string]string{}
+	d.view(func(tx *store.Tx) {
+		v := tree.NewView(tx, tree.Access{})
+		for _, page := range v.Pages(v.Root()) {
+			files[page.Slug()] = v.Markdown(page)
+		}
+	})
+	return files
 }
 
 func (s *sim) editOnce(e *tree.Editor) error {
@@ -52,8 +118,14 @@ func (s *sim) editOnce(e *tree.Editor) error {
 	switch roll := s.random.IntN(100); {
 	case roll < 6 || page == nil:
 		_, err = e.CreatePage(pick(s, simSlugs), tree.Draft{Children: []*tree.Draft{tree.TextDraft(pick(s, simWords))}})
-	case roll < 26 || block == nil:
+	case roll < 23 || block == nil:
 		err = e.Insert(node, at, tree.TextDraft(s.phrase()))
+	case roll < 25:
+		err = e.Insert(node, at, &tree.Draft{Type: crdt.TypeComment, Text: s.phrase()})
+	case roll < 26:
+		err = e.Tx().Emit(crdt.Op{
+			Kind: crdt.OpCreate, Node: e.Tx().NewID(), Type: crdt.TypeFile, Parent: crdt.Files, Order: crdt.Between("", "", e.Tx().Device()), Text: "assets/a.png",
+		})
 	case roll < 52:
 		words := strings.Split(block.Text(), " ")
 		i := s.random.IntN(len(words))
@@ -64,11 +136,10 @@ func (s *sim) editOnce(e *tree.Editor) error {
 		err = e.MovePage(page, pick(s, simSlugs))
 	case roll < 80:
 		key := pick(s, []string{"k", "l"})
-		err = e.Set(node, pick(s, []crdt.Prop{tree.UserProp(key, pick(s, simWords[:5])), tree.NoUserProp(key), crdt.Flag(crdt.FieldFolded, true)}))
+		err = e.Set(node, pick(s, []crdt.Prop{tree.UserProp(key, pick(s, simWords[:5])), tree.NoUserProp(key), crdt.Flag(crdt.FieldFolded, true), tree.TaskProp(markdown.Done)}))
 	case roll < 82:
 		_, err = e.SetLock(node, s.random.IntN(3) == 0)
 	case roll < 83:
-		const fromANewerVersion crdt.OpKind = 200
 		err = e.Tx().Emit(crdt.Op{Kind: fromANewerVersion, Node: node.ID, Text: s.phrase()})
 	case roll < 85:
 		// Two devices that import one source create the same id.

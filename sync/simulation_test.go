@@ -32,7 +32,33 @@ func TestSimulation(t *testing.T) {
 	}
 }
 
-func simulate(t *testing.T, seed int) {
+func TestSimMakesEveryKindOfChange(t *testing.T) {
+	made := map[string]bool{}
+	for seed := range 3 {
+		for _, body := range simulate(t, seed).acknowledged {
+			c, err := crdt.DecodeChange(body)
+			if err != nil {
+				t.Fatal(err)
+			}
+			made[c.Author], made[c.Action] = true, true
+			for _, op := range c.Ops {
+				made[fmt.Sprint("kind ", op.Kind)], made[fmt.Sprint("type ", op.Type)] = true, true
+			}
+		}
+	}
+	wanted := []string{"file", "undo", fmt.Sprint("kind ", fromANewerVersion)}
+	for kind := crdt.OpCreate; kind <= crdt.OpDevice; kind++ {
+		wanted = append(wanted, fmt.Sprint("kind ", kind))
+	}
+	for nodeType := crdt.TypeBlock; nodeType <= crdt.TypeFile; nodeType++ {
+		wanted = append(wanted, fmt.Sprint("type ", nodeType))
+	}
+	if missing := slices.DeleteFunc(wanted, func(what string) bool { return made[what] }); len(missing) > 0 {
+		t.Errorf("no change has %q", missing)
+	}
+}
+
+func simulate(t *testing.T, seed int) *sim {
 	s := newSim(t, uint64(seed), 3+seed%3)
 	for range 1200 {
 		s.step()
@@ -47,6 +73,7 @@ func simulate(t *testing.T, seed int) {
 	}
 	s.heal(func(a, b *device) bool { return a != b })
 	s.checkConverged()
+	return s
 }
 
 // sim runs real stores and sessions on one goroutine, with a fake clock and network.
@@ -70,6 +97,8 @@ type device struct {
 	backup     []byte
 	members    member.Roster
 	version    int
+	// file is a page that is open in an editor, which may save it long after.
+	file *openFile
 }
 
 // end is one end of a stream, with the bytes that are on their way to it.
@@ -165,21 +194,23 @@ func (d *device) roster() member.Roster {
 	return d.members
 }
 
-// write commits a local change, and notes that it was acknowledged.
+// write commits a local change.
 func (d *device) write(edit func(*store.Tx) error) error {
-	made := map[crdt.Stamp][]byte{}
-	err := d.store.Update(func(tx *store.Tx) error {
-		before := tx.Head().Seq
-		err := edit(tx)
-		tx.Seal()
+	return d.acknowledge(func() error { return d.store.Update(edit) })
+}
+
+// acknowledge notes the changes that a call makes.
+func (d *device) acknowledge(call func() error) error {
+	var before uint64
+	d.view(func(tx *store.Tx) { before = tx.Head().Seq })
+	err := call()
+	d.view(func(tx *store.Tx) {
 		for arrival := range tx.Arrivals(before) {
-			made[arrival.Stamp] = slices.Clone(tx.Encoded(arrival.Stamp))
+			if d.sim.acknowledged[arrival.Stamp] = slices.Clone(tx.Encoded(arrival.Stamp)); err != nil {
+				d.sim.t.Fatalf("a call that failed left a change: %v", err)
+			}
 		}
-		return err
 	})
-	if err == nil {
-		maps.Copy(d.sim.acknowledged, made)
-	}
 	return err
 }
 
@@ -265,8 +296,16 @@ func (s *sim) step() {
 	s.now = s.now.Add(time.Duration(s.random.IntN(40)) * time.Millisecond)
 	d, other, e := pick(s, s.devices), pick(s, s.devices), pick(s, s.ends)
 	switch roll := s.random.IntN(1000); {
-	case roll < 200:
+	case roll < 160:
 		d.edit()
+	case roll < 190:
+		d.editFile()
+	case roll < 198:
+		d.undo()
+	case roll < 200:
+		if d.roster().IsPeer(other.public()) {
+			d.record(member.Rename, other)
+		}
 	case roll < 240:
 		// Two devices may have several streams at once, which makes for duplicates.
 		if len(s.ends) < 3*len(s.devices) && mayLink(d, other) {
@@ -324,6 +363,7 @@ func (d *device) restore() {
 		return
 	}
 	s.must(os.WriteFile(d.path, d.backup, 0o600))
+	d.file = nil // what is known of the files is in the database too
 	d.open()
 	maps.DeleteFunc(s.acknowledged, func(stamp crdt.Stamp, _ []byte) bool {
 		return !slices.ContainsFunc(s.devices, func(holder *device) bool { return holder.has(stamp) })
@@ -383,6 +423,9 @@ func (s *sim) checkConverged() {
 		})
 		if d.stateHash() != s.devices[0].stateHash() {
 			s.t.Errorf("%s and A have different state hashes", d.name)
+		}
+		if got, want := d.files(), s.devices[0].files(); !maps.Equal(got, want) {
+			s.t.Errorf("%s has the files %q, and A has %q", d.name, got, want)
 		}
 		for _, other := range s.devices {
 			if mayLink(d, other) && !slices.Equal(memberNames(d.roster()), memberNames(other.roster())) {
