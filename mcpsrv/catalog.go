@@ -39,6 +39,12 @@ func SetNames() (names []string) {
 	return names
 }
 
+// CheckTools returns the error that a server would give for a choice of tools, or nil.
+func CheckTools(table op.Table, names []string) error {
+	_, err := newCatalog(table, names, nil)
+	return err
+}
+
 // catalog is the union of the chosen sets and single tools.
 type catalog struct {
 	instructions []string

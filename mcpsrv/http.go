@@ -33,9 +33,6 @@ type HTTP struct {
 
 // NewHTTP takes the requests a second that each grant may make.
 func NewHTTP(opts Options, rate int) (*HTTP, error) {
-	if rate < 1 {
-		return nil, fault.New(fault.InvalidArg, "--rate-limit must be at least 1")
-	}
 	offered, err := newCatalog(opts.Table, opts.Tools, opts.Without)
 	return &HTTP{
 		opts: opts, gate: access.Gate{Client: opts.Client}, offered: offered, guests: map[string]*guest{},

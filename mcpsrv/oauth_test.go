@@ -89,6 +89,19 @@ func oauthError(_ *oauth2.Token, err error) string {
 	return ""
 }
 
+func TestAnAppOnLoopbackMayChangeOnlyItsPort(t *testing.T) {
+	d := outltest.NewDevice(t)
+	a := registerAs(t, d, d.ServeHTTP().URL, "none", "editor", "http://127.0.0.1:33418/back")
+	for back, want := range map[string]int{
+		"http://127.0.0.1:50000/back": http.StatusOK, "http://127.0.0.1/back": http.StatusOK,
+		"http://127.0.0.1:50000/other": http.StatusBadRequest, "http://127.0.0.1:1@app.example/back": http.StatusBadRequest,
+	} {
+		if a.RedirectURL = back; send(t, "GET", a.page(), "").status != want {
+			t.Errorf("%s: the status is not %d", back, want)
+		}
+	}
+}
+
 func TestDiscoveryFollowsThePublicURL(t *testing.T) {
 	const public = "https://notes.example"
 	server := outltest.NewDevice(t).ServeHTTP("--public-url", public+"/").URL

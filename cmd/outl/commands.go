@@ -21,6 +21,8 @@ type command struct {
 	flags  func() []cli.Flag
 	run    func(*session) error
 	hidden bool
+	// forwards marks a command that passes flags on to another. They may also follow "--".
+	forwards bool
 }
 
 // commands returns a command for each operation, and then those written by hand, which replace any of the same path.
@@ -32,8 +34,11 @@ func commands() []command {
 		}
 	}
 	for _, own := range slices.Concat(
-		workspaceCommands(), mcpCommands(), peerCommands(), folderCommands(),
-		convertCommands(), historyCommands(), setupCommands(), scriptCommands(), helpCommands(),
+		[]command{
+			overviewCommand(), initCommand(), serveCommand(), mcpServeCommand(), mcpInstallCommand(), webLinkCommand(),
+			reconcileCommand(), pageWriteCommand(), undoCommand(), doctorCommand(), scriptCommand(),
+		},
+		peerCommands(), convertCommands(), backupCommands(), serviceCommands(), helpCommands(),
 	) {
 		if i := slices.IndexFunc(list, func(c command) bool { return c.path == own.path }); i >= 0 {
 			list[i] = own
@@ -57,7 +62,7 @@ var groupSummaries = map[string]string{
 
 func commandTree(s *session) *cli.Command {
 	root := newGroup("")
-	s.lazyFlags = map[*cli.Command]func() []cli.Flag{}
+	s.declared = map[*cli.Command]command{}
 	for _, c := range commands() {
 		leaf, words := root, strings.Fields(c.path)
 		for i, word := range words {
@@ -73,7 +78,7 @@ func commandTree(s *session) *cli.Command {
 		if c.example != "" {
 			leaf.Description += "\n\nExample:\n  outl " + c.example
 		}
-		s.lazyFlags[leaf] = c.flags
+		s.declared[leaf] = c
 		leaf.Action = func(ctx *cli.Context) error {
 			s.cli, s.path = ctx, c.path
 			if c.arguments == "" && ctx.Args().Present() {

@@ -2,9 +2,7 @@ package main
 
 import (
 	"encoding/json"
-	"os"
 
-	"github.com/schollz/progressbar/v3"
 	"github.com/urfave/cli/v2"
 
 	"outl/internal/convert"
@@ -107,7 +105,7 @@ func (s *session) importNotes(format string) (report convert.Report, err error) 
 			return report, err
 		}
 	}
-	result, err := s.connect().Call(s.ctx, op.Request{Op: "import", Args: op.MustMarshal(in), Caller: person}, s.importBar())
+	result, err := s.connect().Call(s.ctx, op.Request{Op: "import", Args: op.MustMarshal(in), Caller: person}, s.progressBar("importing"))
 	if err != nil {
 		return report, err
 	}
@@ -115,23 +113,4 @@ func (s *session) importNotes(format string) (report convert.Report, err error) 
 		s.remember()
 	}
 	return report, json.Unmarshal(result.Data, &report)
-}
-
-// importBar returns nil unless a person is watching.
-func (s *session) importBar() op.Progress {
-	if !s.errOut.Terminal() {
-		return nil
-	}
-	var bar *progressbar.ProgressBar
-	return func(event json.RawMessage) {
-		var progress convert.Progress
-		if json.Unmarshal(event, &progress) != nil || progress.Total == 0 {
-			return
-		}
-		if bar == nil {
-			bar = progressbar.NewOptions(progress.Total, progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetRenderBlankState(true),
-				progressbar.OptionSetDescription("importing"), progressbar.OptionShowCount(), progressbar.OptionClearOnFinish())
-		}
-		_ = bar.Set(progress.Done) // the import matters more than its bar
-	}
 }

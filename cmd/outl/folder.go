@@ -6,10 +6,6 @@ import (
 	"outl/node"
 )
 
-func folderCommands() []command {
-	return []command{withWorkspaceArgument(reconcileCommand()), pageWriteCommand()}
-}
-
 func reconcileCommand() command {
 	o := node.Table().Find("reconcile")
 	c := commandFor(o)
@@ -20,7 +16,7 @@ func reconcileCommand() command {
 		}
 		return s.perform(o, args)
 	}
-	return c
+	return withWorkspaceArgument(c)
 }
 
 // pageWriteCommand reads the page from a pipe or a file unless a flag gives it.

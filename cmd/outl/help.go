@@ -72,7 +72,7 @@ func (s *session) candidates(before []string, typed string) (names []string) {
 	}
 	if strings.HasPrefix(typed, "-") {
 		flags := app.Flags
-		if own := s.lazyFlags[current]; own != nil {
+		if own := s.declared[current].flags; own != nil {
 			flags = append(own(), flags...)
 		}
 		for _, flag := range (&cli.Command{Flags: flags}).VisibleFlags() {

@@ -47,7 +47,7 @@ func run(args []string) int {
 
 	s := newSession(ctx)
 	app := newApp(s)
-	err := app.RunContext(ctx, s.reorder(app, args))
+	err := app.RunContext(ctx, s.split(app, args).ordered())
 	return s.report(errors.Join(err, s.close(), s.out.Err()))
 }
 

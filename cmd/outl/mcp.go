@@ -16,22 +16,19 @@ import (
 	"outl/node"
 )
 
-func mcpCommands() []command { return []command{mcpServeCommand()} }
-
 func mcpServeCommand() command {
 	return withWorkspaceArgument(command{
 		path: "mcp serve", example: "mcp serve --tools core --no-delete",
 		summary: "Serve your notes to an AI app over MCP. It also syncs with paired devices while it runs.",
 		flags: func() []cli.Flag {
-			scope := &cli.StringSliceFlag{Name: "scope", Usage: "Offer only this `PAGE` and those nested in it; may be repeated"}
-			return append([]cli.Flag{scope}, httpListener().flags...)
+			return slices.Concat(stdioFlags(), []cli.Flag{httpFlag()}, clientFlags(), tlsFlags())
 		},
 		run: func(s *session) error {
 			s.json = false // stdout carries only the protocol
 			if addr := cmp.Or(s.cli.String("http"), addressFromEnv()); addr != "" {
 				return s.serveOnlyHTTP(addr)
 			}
-			if err := s.refuseWithoutHTTP(append(clientFlags(), tlsFlags()...)); err != nil {
+			if err := s.refuseFlags(append(clientFlags(), tlsFlags()...), needsHTTP); err != nil {
 				return err
 			}
 			// A host that goes away then fails a write, and the node still closes in good order.
@@ -41,6 +38,15 @@ func mcpServeCommand() command {
 			})
 		},
 	})
+}
+
+// stdioFlags say what the one host on stdio is offered.
+func stdioFlags() []cli.Flag {
+	return append(toolFlags(), &cli.StringSliceFlag{Name: "scope", Usage: "Offer only this `PAGE` and those nested in it; may be repeated"})
+}
+
+func (s *session) checkTools() error {
+	return mcpsrv.CheckTools(node.Table(), s.cli.StringSlice("tools"))
 }
 
 // toolFlags say what an MCP server offers, on any transport.

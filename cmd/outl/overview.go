@@ -29,6 +29,10 @@ type nextStep struct {
 	Why     string `json:"why"`
 }
 
+func overviewCommand() command {
+	return command{summary: "Show the workspace, today's journal, the peers and the next step.", run: showOverview}
+}
+
 // showOverview only reads, so it neither makes a workspace nor starts today's journal.
 func showOverview(s *session) error {
 	root, isDefault, err := workspace.Find(s.named)

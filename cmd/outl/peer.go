@@ -3,12 +3,10 @@ package main
 import (
 	"encoding/json"
 	"math"
-	"os"
 	"path/filepath"
 	"reflect"
 	"strings"
 
-	"github.com/schollz/progressbar/v3"
 	"github.com/urfave/cli/v2"
 
 	"outl/internal/op"
@@ -58,7 +56,7 @@ func pairCommand() command {
 				return err
 			}
 			s.missing, args["ticket"], args["merge"] = createEmpty, op.MustMarshal(ticket), op.MustMarshal(s.cli.Bool("merge"))
-			return s.pair(pairing.JoinOp, args, s.pullProgress())
+			return s.pair(pairing.JoinOp, args, s.progressBar("pulling notes"))
 		},
 	}
 }
@@ -90,24 +88,6 @@ func (s *session) showInvitation(event json.RawMessage) {
 		s.out.Printf("Warning: %s; %s.\n", invitation.Problem, invitation.Advice)
 	}
 	s.out.Printf("Waiting...\n")
-}
-
-func (s *session) pullProgress() op.Progress {
-	if s.json || !s.errOut.Terminal() {
-		return nil
-	}
-	var bar *progressbar.ProgressBar
-	return func(event json.RawMessage) {
-		var p peersync.Progress
-		if json.Unmarshal(event, &p) != nil {
-			return
-		}
-		if bar == nil {
-			bar = progressbar.NewOptions64(int64(p.Total), progressbar.OptionSetWriter(os.Stderr),
-				progressbar.OptionSetDescription("pulling notes"), progressbar.OptionClearOnFinish())
-		}
-		_ = bar.Set64(int64(p.Done)) // only for show
-	}
 }
 
 const defaultRelayPort = 4747

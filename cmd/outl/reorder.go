@@ -8,63 +8,91 @@ import (
 	"github.com/urfave/cli/v2"
 )
 
-// reorder lets flags stand anywhere. It returns the order that urfave/cli needs:
-// global flags, the command's path, its flags, "--", and its arguments.
-func (s *session) reorder(app *cli.App, args []string) []string {
-	var global, path, local, positional []string
-	current := &cli.Command{Subcommands: app.Commands}
-	for i := 0; i < len(args); i++ {
-		arg := args[i]
-		if arg == "--" {
-			positional = append(positional, args[i+1:]...)
-			break
-		}
-		if !looksLikeFlag(arg) {
-			if next := current.Command(arg); next != nil && positional == nil {
-				if current, path = next, append(path, arg); s.lazyFlags[next] != nil {
-					next.Flags = s.lazyFlags[next]()
-				}
-			} else if arg == "help" && path == nil && positional == nil {
-				local = append(local, "--help")
-			} else {
-				positional = append(positional, arg)
-			}
-			continue
-		}
-		name, _, hasValue := strings.Cut(strings.TrimLeft(arg, "-"), "=")
-		if len(name) > 1 && strings.Trim(name, "v") == "" {
-			global = append(global, slices.Repeat([]string{"-v"}, len(name))...)
-			continue
-		}
-		flag, to := findFlag(current.Flags, name), &local
-		if flag == nil {
-			if flag = findFlag(app.Flags, name); flag != nil {
-				to = &global
-			}
-		}
-		if flag == nil && path != nil && name != "h" && arg[1] != '-' && current.ArgsUsage != "" {
-			positional = append(positional, arg) // such as the search term -draft
-			continue
-		}
-		if optional, ok := flag.(optionalValue); ok && !hasValue && (i+1 == len(args) || !optional.TakesNext(args[i+1])) {
-			arg, hasValue = arg+"=", true
-		}
-		*to = append(*to, arg)
-		if valued, ok := flag.(cli.DocGenerationFlag); ok && valued.TakesValue() && !hasValue {
-			if i++; i == len(args) {
-				return slices.Concat([]string{"outl"}, global, path, local) // the parser reports the missing value
-			}
-			*to = append(*to, args[i])
-		}
-	}
-	if positional != nil && !slices.Contains(local, "--help") && !slices.Contains(local, "-h") {
-		local = slices.Concat(local, []string{"--"}, positional)
-	}
-	return slices.Concat([]string{"outl"}, global, path, local)
+// commandLine is the words after "outl", sorted by kind. It lets flags stand anywhere, which urfave/cli does not.
+type commandLine struct {
+	global, local    []flagWords
+	path, positional []string
 }
 
-// optionalValue is a flag that may stand alone, and then has an empty value.
-type optionalValue interface{ TakesNext(next string) bool }
+// flagWords is a flag and its value, as they were written.
+type flagWords struct {
+	name  string
+	words []string
+}
+
+// ordered returns the order that urfave/cli needs: global flags, the command's path, its flags, "--", and its arguments.
+func (l commandLine) ordered() []string {
+	args, wantsHelp := []string{"outl"}, false
+	for _, flag := range l.global {
+		args = append(args, flag.words...)
+	}
+	args = append(args, l.path...)
+	for _, flag := range l.local {
+		args, wantsHelp = append(args, flag.words...), wantsHelp || flag.name == "help" || flag.name == "h"
+	}
+	if l.positional == nil || wantsHelp {
+		return args
+	}
+	return slices.Concat(args, []string{"--"}, l.positional)
+}
+
+// split also gives each command on the path its flags.
+func (s *session) split(app *cli.App, args []string) (l commandLine) {
+	current := &cli.Command{Subcommands: app.Commands}
+	for len(args) > 0 {
+		arg := args[0]
+		args = args[1:]
+		name, _, hasValue := strings.Cut(strings.TrimLeft(arg, "-"), "=")
+		flag, to := findFlag(current.Flags, name), &l.local
+		if global := findFlag(app.Flags, name); flag == nil && global != nil {
+			flag, to = global, &l.global
+		}
+		switch next := current.Command(arg); {
+		case arg == "--" && s.declared[current].forwards:
+		case arg == "--":
+			l.positional, args = append(l.positional, args...), nil
+		case next != nil && l.positional == nil:
+			if current, l.path = next, append(l.path, arg); s.declared[next].flags != nil {
+				next.Flags = s.declared[next].flags()
+			}
+		case arg == "help" && l.path == nil && l.positional == nil:
+			l.local = append(l.local, flagWords{arg, []string{"--help"}})
+		case !looksLikeFlag(arg):
+			l.positional = append(l.positional, arg)
+		case len(name) > 1 && strings.Trim(name, "v") == "":
+			l.global = append(l.global, flagWords{"v", slices.Repeat([]string{"-v"}, len(name))})
+		case flag == nil && name != "h" && arg[1] != '-' && current.ArgsUsage != "":
+			l.positional = append(l.positional, arg) // such as the search term -draft
+		case hasValue || !takesValue(flag):
+			*to = append(*to, flagWords{name, []string{arg}})
+		default:
+			if optional, ok := flag.(optionalValue); ok && (len(args) == 0 || !optional.TakesNext(args[0])) {
+				args = append([]string{optional.Implied()}, args...)
+			}
+			if len(args) == 0 {
+				// Left last, it makes the parser report the missing value.
+				if *to, l.positional = append(*to, flagWords{name, []string{arg}}), nil; to == &l.global {
+					l.path, l.local = nil, nil
+				}
+				return l
+			}
+			*to, args = append(*to, flagWords{name, []string{arg, args[0]}}), args[1:]
+		}
+	}
+	return l
+}
+
+// optionalValue is a flag that may stand alone.
+type optionalValue interface {
+	TakesNext(next string) bool
+	// Implied is its value when it does.
+	Implied() string
+}
+
+func takesValue(flag cli.Flag) bool {
+	valued, ok := flag.(cli.DocGenerationFlag)
+	return ok && valued.TakesValue()
+}
 
 // looksLikeFlag takes "-", "- item" and "-5" for text.
 func looksLikeFlag(arg string) bool {

@@ -6,9 +6,9 @@ import (
 	"outl/internal/script"
 )
 
-func scriptCommands() []command {
-	return []command{{
+func scriptCommand() command {
+	return command{
 		path: script.Command, hidden: true, summary: "Run a template's script for another outl process.",
 		run: func(*session) error { return script.Serve(os.Stdin, os.Stdout) },
-	}}
+	}
 }

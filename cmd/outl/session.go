@@ -28,9 +28,9 @@ type session struct {
 	json      bool
 	verbosity int
 
-	cli       *cli.Context
-	path      string
-	lazyFlags map[*cli.Command]func() []cli.Flag
+	cli      *cli.Context
+	path     string
+	declared map[*cli.Command]command
 
 	// stdout is flushed at exit, and by flush.
 	stdout      *bufio.Writer
@@ -153,6 +153,15 @@ func (s *session) showText(o *op.Op, data json.RawMessage) error {
 	err = json.Indent(&indented, data, "", "  ")
 	s.out.Printf("%s\n", &indented)
 	return err
+}
+
+// present prints the result of a command that is no operation.
+func (s *session) present(result op.Printable) {
+	if s.json {
+		s.printJSON(op.Wrap(op.MustMarshal(result), nil))
+	} else {
+		result.Print(s.out)
+	}
 }
 
 // printJSON prints one line at once.

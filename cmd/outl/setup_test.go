@@ -62,6 +62,40 @@ func TestAHostCanStartWhatWasInstalled(t *testing.T) {
 	wantParts(t, string(data), `"--read-only"`)
 }
 
+func TestInstallingAgainMovesTheWorkspaceAndKeepsTheLimits(t *testing.T) {
+	d := outltest.NewDevice(t)
+	config := filepath.Join(d.Home, "mcp.json")
+	old := `{"mcpServers":{"outl":{"command":"go","args":["run","./cmd/outl","mcp","serve","--read-only","/old","--scope","work","-w=/older","--tools","outline"]}}}`
+	if err := os.WriteFile(config, []byte(old), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for _, tc := range []struct{ flag, want string }{
+		{"--tools=core", "--tools=core --read-only --scope work"}, {"--read-only=false", "--tools=core --scope work"},
+	} {
+		got := outltest.Data[hostconfig.Outcome](d, "mcp", "install", "cursor", "--config", config, tc.flag).Args
+		if want := append([]string{"--workspace", d.Root, "mcp", "serve"}, strings.Fields(tc.want)...); !slices.Equal(got, want) {
+			t.Errorf("with %s: %q, want %q", tc.flag, got, want)
+		}
+	}
+}
+
+func TestNothingIsInstalledThatCouldNotStart(t *testing.T) {
+	d := outltest.NewDevice(t)
+	d.Env = append(d.Env, "PATH="+t.TempDir())
+	for command, want := range map[string]string{
+		"mcp install zed -- --readonly": "readonly", "mcp install zed --tools cor": "no tool set", "mcp install zed extra": "one HOST",
+		"service install -- --htp 3000": "htp", "service install --web --read-only": "needs --http", "service install --http 99999": "not an address",
+		"service install --web --tls-cert a.pem --tls-key b.pem": "cannot use the certificate",
+	} {
+		if runtime.GOOS == "windows" && strings.HasPrefix(command, "service") {
+			continue
+		}
+		if out := d.Try("", strings.Fields(command)...); out.Code == 0 || !strings.Contains(out.Stderr, want) {
+			t.Errorf("%s: %+v", command, out)
+		}
+	}
+}
+
 func TestTheServiceRunsThisWorkspace(t *testing.T) {
 	if runtime.GOOS != "linux" {
 		t.Skip("the stand-in is for systemd")
@@ -75,7 +109,7 @@ func TestTheServiceRunsThisWorkspace(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	wantParts(t, string(unit), `"--workspace" "`+d.Root+`" "serve" "--web=`+defaultWebAddress+`"`, "OUTL_NETWORK=loopback")
+	wantParts(t, string(unit), `"--workspace" "`+d.Root+`" "serve" "--web=`+defaultWebAddress+`" "--no-link"`, "OUTL_NETWORK=loopback")
 	wantParts(t, d.Run("service", "status"), "and running")
 	wantParts(t, d.Run("service", "uninstall"), "not installed")
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"net"
 	"net/url"
@@ -18,11 +17,13 @@ import (
 	"outl/internal/qr"
 	"outl/internal/term"
 	"outl/internal/web"
+	"outl/internal/workspace"
 	"outl/node"
 )
 
 const (
 	webFlagName       = "web"
+	noLinkFlagName    = "no-link"
 	defaultWebAddress = "127.0.0.1:7380"
 )
 
@@ -33,6 +34,8 @@ func newWebFlag() cli.Flag {
 	return webFlag{&cli.StringFlag{Name: webFlagName, Usage: "Serve the web app at `[ADDR]`, or else " + defaultWebAddress}}
 }
 
+func (webFlag) Implied() string { return defaultWebAddress }
+
 // TakesNext tells an address from a workspace's path or another flag.
 func (webFlag) TakesNext(next string) bool {
 	if _, port, err := net.SplitHostPort(next); err == nil {
@@ -42,24 +45,11 @@ func (webFlag) TakesNext(next string) bool {
 	return err == nil
 }
 
-func webAddress(s *session) string { return cmp.Or(s.cli.String(webFlagName), defaultWebAddress) }
-
-func webListener() listener {
-	return listener{flags: []cli.Flag{newWebFlag()}, run: serveWeb}
-}
-
 // webURLFile, in the state folder, tells "outl web link" where the app is being served.
 const webURLFile = "web-url"
 
-func serveWeb(ctx context.Context, s *session, client *node.Client) error {
-	if !s.cli.IsSet(webFlagName) {
-		return nil
-	}
-	w, err := s.workspace()
-	if err != nil {
-		return err
-	}
-	l, err := s.listen(ctx, webAddress(s))
+func (s *session) serveWeb(ctx context.Context, client *node.Client, w *workspace.Workspace) error {
+	l, err := s.listen(ctx, s.cli.String(webFlagName))
 	if err != nil {
 		return err
 	}
@@ -67,7 +57,9 @@ func serveWeb(ctx context.Context, s *session, client *node.Client) error {
 		return err
 	}
 	defer func() { _ = os.Remove(w.State(webURLFile)) }() // a leftover only gives a link that does not open
-	if err := s.presentSignInLink(ctx, client, l.URL); err != nil {
+	if s.cli.Bool(noLinkFlagName) {
+		s.errOut.Printf("outl: the web app is at %s; \"outl web link\" signs a browser in\n", l.URL)
+	} else if err := s.presentSignInLink(ctx, client, l.URL); err != nil {
 		return err
 	}
 	return l.Serve(ctx, web.Handler(client, w.Root))

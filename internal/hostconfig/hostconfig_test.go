@@ -7,7 +7,11 @@ import (
 	"testing"
 )
 
-var server = Server{Binary: "/bin/outl", Workspace: "/n"}
+var server = serverOf("/n")
+
+func serverOf(workspace string) Server {
+	return Server{Binary: "/bin/outl", Args: func([]string) []string { return []string{"--workspace", workspace, "mcp", "serve"} }}
+}
 
 const args = `"args": ["--workspace", "/n", "mcp", "serve"]`
 
@@ -33,16 +37,16 @@ func TestAnEntryIsAddedAndAllElseIsKept(t *testing.T) {
 		{"other servers", "{\n  \"context_servers\": {\n    /* x */ \"x\": {}\n  }\n}", "{\n  \"context_servers\": {\n    /* x */ \"x\": {},\n    " + entry + "\n  }\n}"},
 		{"tabs, CRLF and a byte order mark", "\ufeff{\r\n\t\"a\": 1\r\n}\r\n",
 			"\ufeff" + strings.NewReplacer("\n", "\r\n", "  ", "\t").Replace("{\n  \"a\": 1,\n  "+section+"\n}\n")},
-		{"an old entry keeps its settings and its limits",
+		{"an old entry keeps its settings",
 			`{"context_servers":{"outl":{"command":"outl","env":{"A":"b"},"args":["mcp","serve","-w","/old","--read-only"]}}}`,
-			`{"context_servers":{"outl":{"command":"/bin/outl","env":{"A":"b"},"args":["--workspace", "/n", "mcp", "serve", "--read-only"]}}}`},
+			`{"context_servers":{"outl":{"command":"/bin/outl","env":{"A":"b"},"args":["--workspace", "/n", "mcp", "serve"]}}}`},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
-			got, err := zed(t).add(tc.before, server)
+			got, _, err := zed(t).add(tc.before, server)
 			if err != nil || got != tc.want {
 				t.Fatalf("got %v\n%s\nwant\n%s", err, got, tc.want)
 			}
-			if again, _ := zed(t).add(got, server); again != got {
+			if again, _, _ := zed(t).add(got, server); again != got {
 				t.Errorf("a second run gave\n%s", again)
 			}
 		})
@@ -52,6 +56,7 @@ func TestAnEntryIsAddedAndAllElseIsKept(t *testing.T) {
 func TestAFileThatCannotBeReadIsLeftAlone(t *testing.T) {
 	for text, want := range map[string]string{
 		"{\n\"a\": }": "line 2", "[]": "not hold a JSON object", `{"context_servers": []}`: `"context_servers" is not an object`, "\xff\xfe{\x00}\x00": "not UTF-8",
+		`{"context_servers": {"outl": {"url": "https://notes.example/mcp"}}}`: "connects by URL",
 	} {
 		path := filepath.Join(t.TempDir(), "settings.json")
 		write(t, path, text)
@@ -69,7 +74,7 @@ func TestEachChangeKeepsABackup(t *testing.T) {
 	write(t, path, "{} // first")
 	for _, tc := range []struct{ workspace, backup string }{{"/a", path + ".bak"}, {"/a", ""}, {"/b", path + ".bak2"}} {
 		before := read(t, path)
-		out, err := zed(t).Install(path, Server{Binary: "/bin/outl", Workspace: tc.workspace})
+		out, err := zed(t).Install(path, serverOf(tc.workspace))
 		if err != nil || out.Backup != tc.backup || out.Changed != (tc.backup != "") {
 			t.Fatalf("got %+v, %v; want the backup %q", out, err, tc.backup)
 		}

@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"outl/internal/atomicfile"
@@ -19,28 +18,29 @@ const serverName = "outl"
 
 // Server says how a host starts outl. Its paths are absolute.
 type Server struct {
-	Binary, Workspace string
-	// Options are flags of "mcp serve". With none, an existing entry keeps its own, such as --read-only.
-	Options []string
+	Binary string
+	// Args gives the arguments from those of an existing entry, if any.
+	Args func(old []string) []string
 }
 
 // Outcome reports an installation.
 type Outcome struct {
-	Host    string `json:"host"`
-	Path    string `json:"path"`
-	Changed bool   `json:"changed"`
-	Backup  string `json:"backup,omitempty"`
-	// Entry is a file that holds outl's entry alone.
-	Entry string `json:"entry"`
+	Host    string   `json:"host"`
+	Path    string   `json:"path"`
+	Changed bool     `json:"changed"`
+	Backup  string   `json:"backup,omitempty"`
+	Args    []string `json:"args"`
+	// Entry, in a preview, is a file that holds outl's entry alone.
+	Entry string `json:"entry,omitempty"`
 }
 
 // Print implements op.Printable.
 func (o Outcome) Print(p *term.Printer) {
 	if !o.Changed {
-		p.Printf("outl is already in %s\n", o.Path)
+		p.Printf("outl is already in %s\nit runs: outl %s\n", o.Path, strings.Join(o.Args, " "))
 		return
 	}
-	p.Printf("added outl to %s\n", o.Path)
+	p.Printf("added outl to %s\nit runs: outl %s\n", o.Path, strings.Join(o.Args, " "))
 	if o.Backup != "" {
 		p.Printf("the old file is %s\n", o.Backup)
 	}
@@ -49,16 +49,13 @@ func (o Outcome) Print(p *term.Printer) {
 
 // Preview returns what Install would add, and reads no file.
 func (h Host) Preview(path string, server Server) (Outcome, error) {
-	entry, err := h.add("", server)
-	return Outcome{Host: h.Title, Path: path, Entry: entry}, err
+	entry, args, err := h.add("", server)
+	return Outcome{Host: h.Title, Path: path, Args: args, Entry: entry}, err
 }
 
 // Install adds or updates outl's entry in a file, after saving a copy of it.
 func (h Host) Install(path string, server Server) (Outcome, error) {
-	out, err := h.Preview(path, server)
-	if err != nil {
-		return out, err
-	}
+	out := Outcome{Host: h.Title, Path: path}
 	cannot := func(verb string, err error) error {
 		return fault.New(fault.InvalidArg, "cannot %s %s: %v; nothing was changed", verb, path, err).
 			WithHint(`fix the file, or add the entry by hand: "outl mcp install %s --print" shows it`, h.Name)
@@ -67,11 +64,11 @@ func (h Host) Install(path string, server Server) (Outcome, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return out, cannot("read", err)
 	}
-	updated, err := h.add(string(old), server)
+	updated, args, err := h.add(string(old), server)
 	if err != nil {
-		return out, cannot("read", err)
+		return out, cannot("edit", err)
 	}
-	if out.Changed = updated != string(old); !out.Changed {
+	if out.Args, out.Changed = args, updated != string(old); !out.Changed {
 		return out, nil
 	}
 	if len(old) > 0 {
@@ -99,14 +96,16 @@ func freeBackupName(path string) string {
 	}
 }
 
-func (h Host) add(text string, server Server) (string, error) {
+func (h Host) add(text string, server Server) (updated string, args []string, err error) {
 	doc, err := parse(text)
 	if err != nil {
-		return "", err
+		return "", nil, err
 	}
-	if len(server.Options) == 0 {
-		server.Options = optionsIn(doc.strings(h.section, serverName, "args"))
+	// Beside a command, the URL would win in some hosts and be an error in others.
+	if _, missing := doc.descend([]string{h.section, serverName, "url"}); len(missing) == 0 {
+		return "", nil, fmt.Errorf("its %q entry connects by URL, and must be renamed or removed first", serverName)
 	}
+	args = server.Args(doc.strings(h.section, serverName, "args"))
 	if h.typed {
 		err = doc.set(quote("stdio"), h.section, serverName, "type")
 	}
@@ -114,20 +113,7 @@ func (h Host) add(text string, server Server) (string, error) {
 		err = doc.set(quote(server.Binary), h.section, serverName, "command")
 	}
 	if err == nil {
-		err = doc.set(quoteList(slices.Concat([]string{"--workspace", server.Workspace, "mcp", "serve"}, server.Options)), h.section, serverName, "args")
+		err = doc.set(quoteList(args), h.section, serverName, "args")
 	}
-	return doc.String(), err
-}
-
-// optionsIn returns the flags that follow "mcp serve", except the workspace.
-func optionsIn(args []string) []string {
-	serve := slices.Index(args, "serve")
-	if serve < 0 {
-		return nil
-	}
-	options := args[serve+1:]
-	if i := slices.IndexFunc(options, func(arg string) bool { return arg == "--workspace" || arg == "-w" }); i >= 0 {
-		return slices.Delete(options, i, min(i+2, len(options)))
-	}
-	return slices.DeleteFunc(options, func(arg string) bool { return strings.HasPrefix(arg, "--workspace=") })
+	return doc.String(), args, err
 }

@@ -7,6 +7,7 @@ import (
 	"crypto/x509"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"path/filepath"
@@ -19,7 +20,11 @@ import (
 // prepared applies the rules for a host without opening a port on it.
 func prepared(t *testing.T, host string, c Config) *Listener {
 	t.Helper()
-	l, err := prepare(c, host)
+	c.Addr = net.JoinHostPort(host, "0")
+	l, err := c.prepare()
+	if err == nil {
+		err = l.secure(c.OwnCertFile)
+	}
 	if err != nil {
 		t.Fatal(err)
 	}

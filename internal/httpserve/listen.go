@@ -45,13 +45,20 @@ type Listener struct {
 	// Fingerprint is the SHA-256 of the certificate, if outl made that itself.
 	Fingerprint string
 
-	socket net.Listener
-	tls    *tls.Config
-	guard  guard
+	host, port string
+	socket     net.Listener
+	tls        *tls.Config
+	guard      guard
 }
 
-// Listen opens the port. The caller must go on to Serve.
-func Listen(ctx context.Context, c Config) (*Listener, error) {
+// Check returns the error that Listen would give for a mistake in c. It opens and writes nothing.
+func (c Config) Check() error {
+	_, err := c.prepare()
+	return err
+}
+
+// prepare returns a listener that has yet to get its socket, and a certificate of its own if it needs one.
+func (c Config) prepare() (*Listener, error) {
 	addr := c.Addr
 	if !strings.Contains(addr, ":") {
 		addr = "127.0.0.1:" + addr
@@ -60,25 +67,28 @@ func Listen(ctx context.Context, c Config) (*Listener, error) {
 	if _, notPort := strconv.ParseUint(port, 10, 16); err != nil || notPort != nil {
 		return nil, fault.New(fault.InvalidArg, "%q is not an address", c.Addr).WithHint("write it as 127.0.0.1:3000, or give a port alone")
 	}
-	l, err := prepare(c, host)
-	if err != nil {
+	l := &Listener{host: host, port: port}
+	if l.guard, err = newGuard(c, host); err != nil {
 		return nil, err
 	}
-	if l.socket, err = new(net.ListenConfig).Listen(ctx, "tcp", addr); err != nil {
-		return nil, fault.New(CannotListen, "%v", err).WithHint("choose another address, such as 127.0.0.1:3001, or stop what uses this one")
-	}
-	_, port, _ = net.SplitHostPort(l.Addr())
-	l.URL = l.guard.originOf(net.JoinHostPort(reachableName(host), port))
-	return l, nil
+	return l, l.useGivenCertificate(c)
 }
 
-func prepare(c Config, host string) (*Listener, error) {
-	g, err := newGuard(c, host)
+// Listen opens the port. The caller must go on to Serve.
+func Listen(ctx context.Context, c Config) (*Listener, error) {
+	l, err := c.prepare()
+	if err == nil {
+		err = l.secure(c.OwnCertFile)
+	}
 	if err != nil {
 		return nil, err
 	}
-	l := &Listener{guard: g}
-	return l, l.secure(c, host)
+	if l.socket, err = new(net.ListenConfig).Listen(ctx, "tcp", net.JoinHostPort(l.host, l.port)); err != nil {
+		return nil, fault.New(CannotListen, "%v", err).WithHint("choose another address, such as 127.0.0.1:3001, or stop what uses this one")
+	}
+	_, l.port, _ = net.SplitHostPort(l.Addr())
+	l.URL = l.guard.originOf(net.JoinHostPort(reachableName(l.host), l.port))
+	return l, nil
 }
 
 // Addr is the address that was opened, with its real port.

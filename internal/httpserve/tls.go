@@ -22,27 +22,38 @@ import (
 	"outl/internal/fault"
 )
 
-// secure turns TLS on, unless the traffic stays on this machine or a proxy encrypts it.
-func (l *Listener) secure(c Config, host string) (err error) {
-	var pair tls.Certificate
-	switch {
-	case (c.CertFile == "") != (c.KeyFile == ""):
+func (l *Listener) useGivenCertificate(c Config) error {
+	if (c.CertFile == "") != (c.KeyFile == "") {
 		return fault.New(fault.InvalidArg, "--tls-cert and --tls-key go together").WithHint("give both, or neither")
-	case c.CertFile != "":
-		if pair, err = tls.LoadX509KeyPair(c.CertFile, c.KeyFile); err != nil {
-			return fault.New(fault.InvalidArg, "cannot use the certificate: %v", err).WithHint("--tls-cert and --tls-key name PEM files that belong together")
-		}
-	case l.guard.loopback || l.guard.public != nil:
-		return nil
-	default:
-		if pair, err = ownCertificate(c.OwnCertFile, host); err != nil {
-			return fmt.Errorf("make a certificate: %w", err)
-		}
-		l.Fingerprint = strings.ReplaceAll(fmt.Sprintf("% X", sha256.Sum256(pair.Leaf.Raw)), " ", ":")
 	}
+	if c.CertFile == "" {
+		return nil
+	}
+	pair, err := tls.LoadX509KeyPair(c.CertFile, c.KeyFile)
+	if err != nil {
+		return fault.New(fault.InvalidArg, "cannot use the certificate: %v", err).WithHint("--tls-cert and --tls-key name PEM files that belong together")
+	}
+	l.use(pair)
+	return nil
+}
+
+// secure turns TLS on if it is not, unless the traffic stays on this machine or a proxy encrypts it.
+func (l *Listener) secure(ownCertFile string) error {
+	if l.tls != nil || l.guard.loopback || l.guard.public != nil {
+		return nil
+	}
+	pair, err := ownCertificate(ownCertFile, l.host)
+	if err != nil {
+		return fmt.Errorf("make a certificate: %w", err)
+	}
+	l.Fingerprint = strings.ReplaceAll(fmt.Sprintf("% X", sha256.Sum256(pair.Leaf.Raw)), " ", ":")
+	l.use(pair)
+	return nil
+}
+
+func (l *Listener) use(pair tls.Certificate) {
 	l.tls = &tls.Config{Certificates: []tls.Certificate{pair}, MinVersion: tls.VersionTLS12}
 	l.guard.scheme, l.guard.certificate = "https", pair.Leaf
-	return nil
 }
 
 // makingCertificate lets the listeners of one process end up with the same certificate.

@@ -7,6 +7,9 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
+
+	"outl/internal/pause"
 )
 
 const label = "outl.serve"
@@ -56,10 +59,22 @@ func (l launchd) install(ctx context.Context, job Job) error {
 
 // unload stops the job if it is loaded, since launchd refuses to load one twice.
 func (l launchd) unload(ctx context.Context) error {
-	if loaded := runAll(ctx, []string{"launchctl", "print", l.target()}) == nil; !loaded {
+	if !l.loaded(ctx) {
 		return nil
 	}
-	return runAll(ctx, []string{"launchctl", "bootout", l.target()})
+	if err := runAll(ctx, []string{"launchctl", "bootout", l.target()}); err != nil {
+		return err
+	}
+	// bootout can return while the job is still exiting. launchd kills one that takes too long.
+	for l.loaded(ctx) && pause.For(ctx, unloadPause) {
+	}
+	return ctx.Err()
+}
+
+const unloadPause = 100 * time.Millisecond
+
+func (l launchd) loaded(ctx context.Context) bool {
+	return runAll(ctx, []string{"launchctl", "print", l.target()}) == nil
 }
 
 func (l launchd) uninstall(ctx context.Context) error {

@@ -101,8 +101,8 @@ func TestARefusalIsReportedAndLeavesNoFile(t *testing.T) {
 func TestLaunchd(t *testing.T) {
 	m := newMachine(t, "darwin", map[string]string{"launchctl": `case $1 in
 bootstrap) [ ! -s "$HOME/loaded" ] && echo yes >"$HOME/loaded" ;;
-bootout) [ -s "$HOME/loaded" ] && : >"$HOME/loaded" ;;
-print) [ -s "$HOME/loaded" ] && echo "state = running" ;;
+bootout) [ -s "$HOME/loaded" ] && echo exiting >"$HOME/loaded" ;;
+print) read -r state <"$HOME/loaded" || exit 1; echo "state = running"; [ $state = yes ] || : >"$HOME/loaded" ;;
 esac`})
 	calls := m.cycle(func(file string) {
 		var agent struct {

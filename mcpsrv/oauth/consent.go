@@ -127,7 +127,7 @@ func checkRequest(r *http.Request, query url.Values, client access.Registration)
 	switch problem := checkParameters(r, query); {
 	case problem != nil:
 		return refuse(problem.Description)
-	case !slices.Contains(client.RedirectURIs, back):
+	case !slices.ContainsFunc(client.RedirectURIs, func(registered string) bool { return sameRedirect(registered, back) }):
 		return refuse("its redirect_uri is not one that it registered")
 	case query.Get("response_type") != "code":
 		return refuse("its response_type must be code")
@@ -135,6 +135,18 @@ func checkRequest(r *http.Request, query url.Values, client access.Registration)
 		return refuse("it must use PKCE with S256")
 	}
 	return url.Parse(back)
+}
+
+// sameRedirect lets an app on loopback use any port, since it takes whichever is free (RFC 8252, section 7.3).
+func sameRedirect(registered, asked string) bool {
+	withoutPort := func(uri string) string {
+		u, err := url.Parse(uri)
+		if err != nil || u.Scheme != "http" || !httpserve.IsLoopback(u.Hostname()) {
+			return uri
+		}
+		return strings.Replace(uri, u.Host, strings.TrimSuffix(u.Host, ":"+u.Port()), 1)
+	}
+	return withoutPort(registered) == withoutPort(asked)
 }
 
 func redirect(w http.ResponseWriter, r *http.Request, back *url.URL, key, value string) {

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/modelcontextprotocol/go-sdk/oauthex"
+
 	"outl/internal/access"
 	"outl/internal/httpserve"
 )
@@ -81,13 +83,10 @@ func describeResource(w http.ResponseWriter, r *http.Request) {
 	if path == "" {
 		path = mainResource
 	}
-	httpserve.WriteJSON(w, http.StatusOK, struct {
-		Resource string   `json:"resource"`
-		Name     string   `json:"resource_name"`
-		Servers  []string `json:"authorization_servers"`
-		Scopes   []string `json:"scopes_supported"`
-		Methods  []string `json:"bearer_methods_supported"`
-	}{origin + path, "outl", []string{origin}, []string{scopeRead, scopeWrite}, []string{"header"}})
+	httpserve.WriteJSON(w, http.StatusOK, oauthex.ProtectedResourceMetadata{
+		Resource: origin + path, ResourceName: "outl", AuthorizationServers: []string{origin},
+		ScopesSupported: []string{scopeRead, scopeWrite}, BearerMethodsSupported: []string{"header"},
+	})
 }
 
 // describeServer has its own type because the SDK's always writes jwks_uri, and there are no keys.

@@ -28,7 +28,12 @@ export function forgetPages() {
 function keep(page) {
   const text = page.chunks.length <= maxKeptChunks ? JSON.stringify(page) : '';
   // The room is needed for unsent edits.
-  if (text && text.length < 500_000 && !pending().length) localStorage.setItem(keptKey(page.meta.slug), text);
+  if (!text || text.length >= 500_000 || pending().length) return;
+  try {
+    localStorage.setItem(keptKey(page.meta.slug), text);
+  } catch {
+    forgetPages(); // the storage is full
+  }
 }
 
 /** @param {string} slug @returns {Page} */

@@ -2,6 +2,7 @@ import { call } from './api.js';
 import { button, h, timeOf } from './dom.js';
 import { authorOf, confirmSheet, pagedList, preview, viewHeader } from './list.js';
 import { toast } from './overlay.js';
+import { forgetPages } from './page.js';
 import { displayName, pageHref } from './routes.js';
 
 /** @import { View } from './wire' */
@@ -14,7 +15,7 @@ async function restore(id) {
 
 /** @param {string} title @param {string} [id] */
 const erase = (title, id) =>
-  confirmSheet(title, 'It goes from every device and from the history. This cannot be undone.', 'Erase for good', () => call('trash_purge', { id, confirm: true }));
+  confirmSheet(title, 'It goes from every device and from the history. This cannot be undone.', 'Erase for good', () => call('trash_purge', { id, confirm: true }).then(forgetPages));
 
 /** @returns {View} */
 export function trashView() {

@@ -13,8 +13,6 @@ import (
 	"outl/node"
 )
 
-func historyCommands() []command { return append(backupCommands(), undoCommand(), doctorCommand()) }
-
 func undoCommand() command {
 	o := node.Table().Find("undo")
 	c := commandFor(o)

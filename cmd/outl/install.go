@@ -1,0 +1,97 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"outl/internal/hostconfig"
+	"outl/internal/workspace"
+)
+
+func mcpInstallCommand() command {
+	return command{
+		path: "mcp install", arguments: "HOST", example: "mcp install claude-desktop --no-delete", run: installInHost, forwards: true,
+		summary: fmt.Sprintf("Add outl to an AI app's settings. HOST is one of %s.", strings.Join(hostconfig.Names(), ", ")),
+		flags: func() []cli.Flag {
+			return append([]cli.Flag{
+				&cli.BoolFlag{Name: "print", Usage: "Show the entry, and change nothing", DisableDefaultText: true},
+				&cli.StringFlag{Name: "config", Usage: "Edit `FILE`, not the app's usual one"},
+			}, stdioFlags()...)
+		},
+	}
+}
+
+func installInHost(s *session) error {
+	if s.cli.NArg() != 1 {
+		return usageError{s.path, "give one HOST: " + strings.Join(hostconfig.Names(), ", ")}
+	}
+	host, err := hostconfig.Find(s.cli.Args().First())
+	if err != nil {
+		return err
+	}
+	path, err := hostFile(host, s.cli.String("config"))
+	if err != nil {
+		return err
+	}
+	server, err := s.hostServer()
+	if err != nil {
+		return err
+	}
+	if s.cli.Bool("print") {
+		return s.printEntry(host, path, server)
+	}
+	if _, err := s.workspace(); err != nil {
+		return err
+	}
+	out, err := host.Install(path, server)
+	if err == nil {
+		s.present(out)
+	}
+	return err
+}
+
+func hostFile(host hostconfig.Host, named string) (string, error) {
+	if named != "" {
+		return workspace.Expand(named)
+	}
+	home, err := workspace.Expand("~")
+	return host.Path(hostconfig.ThisMachine(home)), err
+}
+
+func (s *session) hostServer() (hostconfig.Server, error) {
+	if err := s.checkTools(); err != nil {
+		return hostconfig.Server{}, err
+	}
+	l, err := s.launch("mcp serve", stdioFlags())
+	return hostconfig.Server{Binary: l.binary, Args: func(old []string) []string { return slices.Concat(l.args, s.keptFlags(old)) }}, err
+}
+
+// keptFlags returns the flags of an earlier entry that were not given again, so that no limit is lifted by oversight.
+func (s *session) keptFlags(old []string) (kept []string) {
+	line := s.split(s.cli.App, old[max(slices.Index(old, "mcp"), 0):])
+	if strings.Join(line.path, " ") != "mcp serve" {
+		return nil
+	}
+	for _, flag := range line.local {
+		if !s.cli.IsSet(flag.name) {
+			kept = append(kept, flag.words...)
+		}
+	}
+	return kept
+}
+
+func (s *session) printEntry(host hostconfig.Host, path string, server hostconfig.Server) error {
+	out, err := host.Preview(path, server)
+	switch {
+	case err != nil:
+	case s.json:
+		s.present(out)
+	default:
+		s.errOut.Printf("outl: this belongs in %s\n", path)
+		s.out.Printf("%s", out.Entry)
+	}
+	return err
+}
