@@ -63,6 +63,13 @@ func JoinBlocks(lists [][]*Node) []Joined {
 		origin uint64
 		nth    int
 	}
+	if len(lists) == 1 && !slices.ContainsFunc(lists[0], func(n *Node) bool { return !n.Bond.IsZero() }) {
+		alone := make([]Joined, len(lists[0]))
+		for i := range alone {
+			alone[i] = lists[0][i : i+1 : i+1]
+		}
+		return alone
+	}
 	var joined []Joined
 	index := map[twinKey]int{}
 	for _, list := range lists {

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -21,6 +22,9 @@ import (
 // queueLength is how far reading may run ahead, to find cancellations and the host's replies.
 const queueLength = 64
 
+// readOnAfter is how long an answer may keep the reader from its input.
+const readOnAfter = 5 * time.Millisecond
+
 // oldestRevision is assumed for a host that names none.
 const oldestRevision = "2024-11-05"
 
@@ -29,6 +33,13 @@ type stdio struct {
 	endpoint *endpoint
 	out      *lineWriter
 	pipe     atomic.Pointer[pipe]
+	// queue holds the requests that came while another was being answered. unanswered counts them, and that one.
+	queue      chan *request
+	unanswered atomic.Int32
+	// turn is held while a request is answered.
+	turn sync.Mutex
+	// hangUp says why no more will be read.
+	hangUp context.CancelCauseFunc
 	// running holds the *request of each id that is not yet answered.
 	running sync.Map
 	// sampling and listening hold the requests that last, and so leave the queue.
@@ -54,34 +65,41 @@ func ServeStdio(ctx context.Context, opts Options, in io.Reader, out io.Writer) 
 func serveStdio(ctx context.Context, c *catalog, opts Options, in io.Reader, out io.Writer) error {
 	ctx, stop := context.WithCancel(ctx)
 	hostGone, hangUp := context.WithCancelCause(ctx)
-	s := &stdio{endpoint: newEndpoint(hostGone, c, opts.Client, opts.Caller, &toolset.State{}), out: &lineWriter{out: out}}
+	s := &stdio{
+		endpoint: newEndpoint(hostGone, c, opts.Client, opts.Caller, &toolset.State{}), out: &lineWriter{out: out},
+		queue: make(chan *request, queueLength), hangUp: hangUp,
+	}
 	defer s.close()
 	defer stop()
-	queue := make(chan *request, queueLength)
-	go func() {
-		defer close(queue)
-		hangUp(s.read(ctx, bufio.NewReaderSize(in, 64<<10), queue))
-	}()
+	go s.read(ctx, bufio.NewReaderSize(in, 64<<10))
 	for {
 		select {
 		case <-ctx.Done():
 			return nil
-		case r, more := <-queue:
+		case r, more := <-s.queue:
 			if !more {
+				s.awaitTurn()
 				s.sampling.Wait()
 				if err := context.Cause(hostGone); !errors.Is(err, io.EOF) && ctx.Err() == nil {
 					return err
 				}
 				return nil
 			}
-			if err := s.dispatch(r); err != nil {
+			s.turn.Lock()
+			if err := s.dispatchInTurn(r); err != nil {
 				return err
 			}
 		}
 	}
 }
 
+func (s *stdio) awaitTurn() {
+	s.turn.Lock()
+	defer s.turn.Unlock()
+}
+
 func (s *stdio) close() {
+	s.awaitTurn()
 	s.sampling.Wait()
 	s.listening.Wait()
 	if p := s.pipe.Load(); p != nil {
@@ -90,25 +108,57 @@ func (s *stdio) close() {
 	s.endpoint.subscriptions.close()
 }
 
-func (s *stdio) read(ctx context.Context, in *bufio.Reader, queue chan<- *request) error {
+// read answers a request itself when none is waiting, since waking another thread takes as long as most
+// answers do. If the answer is slow, another goroutine reads on, and this one ends.
+func (s *stdio) read(ctx context.Context, in *bufio.Reader) {
+	var err error
+	for err == nil {
+		var r *request
+		if r, err = s.nextRequest(ctx, in); err != nil {
+			break
+		}
+		if s.unanswered.Add(1) > 1 {
+			select {
+			case s.queue <- r:
+			case <-ctx.Done():
+				err = ctx.Err()
+			}
+			continue
+		}
+		s.turn.Lock()
+		relief := time.AfterFunc(readOnAfter, func() { s.read(ctx, in) })
+		if err = s.dispatchInTurn(r); !relief.Stop() {
+			return // if the write failed, so does the next
+		}
+	}
+	s.hangUp(err)
+	close(s.queue)
+}
+
+func (s *stdio) nextRequest(ctx context.Context, in *bufio.Reader) (*request, error) {
 	for {
 		line, err := readLine(in, MaxMessage)
 		if err != nil && !errors.Is(err, errTooLong) {
-			return err
+			return nil, err
 		}
 		m := &message{flaw: err}
 		if err == nil {
 			m = parseMessage(line)
 		}
-		if s.overtake(m) {
-			continue
-		}
-		select {
-		case queue <- s.begin(ctx, m):
-		case <-ctx.Done():
-			return ctx.Err()
+		if !s.overtake(m) {
+			return s.begin(ctx, m), nil
 		}
 	}
+}
+
+// dispatchInTurn gives up the turn, which the caller has taken.
+func (s *stdio) dispatchInTurn(r *request) error {
+	defer s.turn.Unlock()
+	defer s.unanswered.Add(-1)
+	if r.ctx.Err() != nil {
+		return s.finish(r, nil)
+	}
+	return s.dispatch(r)
 }
 
 // overtake handles what must not wait behind the request that it concerns: a cancellation, or the host's reply.

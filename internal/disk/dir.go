@@ -99,6 +99,12 @@ func (d Dir) Look(file string) (Stat, error) {
 	return StatOf(info), CheckRegular(info.Mode())
 }
 
+// Shows reports whether a path has this Stat. It is quicker than Look, since it may pass through a link.
+func (d Dir) Shows(file string, stat Stat) bool {
+	info, err := os.Lstat(d.Abs(file))
+	return err == nil && StatOf(info) == stat
+}
+
 // Exists reports whether anything is at a path.
 func (d Dir) Exists(file string) bool {
 	_, err := d.Lstat(file)

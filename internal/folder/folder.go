@@ -163,6 +163,9 @@ func (f *Folder) changedFiles(v *tree.View, slug string) []string {
 	}
 	if page := v.Lookup(slug); page != nil {
 		if path, r, found := recordOfPage(v.Tx(), page.ID); found {
+			if f.dir.Shows(path, r.Stat) {
+				return nil
+			}
 			if stat, same := f.unchanged(path, r); same || r.Held && stat.Missing() {
 				return nil
 			}

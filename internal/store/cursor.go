@@ -13,16 +13,22 @@ type cursor interface {
 // before the commit, so a cursor's place stays good for the whole transaction.
 func (t *Table) takeCursor() cursor {
 	switch c := t.idle; {
-	case t.top == nil:
-		return emptyCursor{}
-	case c != nil:
+	case t.top != nil && c != nil:
 		t.idle = nil
 		return c
-	case t.bundled:
+	case t.top != nil && t.bundled:
 		return t.bundleCursor()
 	default:
-		return &plainCursor{t.descent()}
+		return t.storedEntries()
 	}
+}
+
+// storedEntries walks what bbolt holds, which for a bundled table is its bundles.
+func (t *Table) storedEntries() cursor {
+	if t.top == nil {
+		return emptyCursor{}
+	}
+	return &plainCursor{t.descent()}
 }
 
 func (t *Table) release(c cursor) {

@@ -10,19 +10,19 @@ import (
 
 // mapping is the database file as bbolt has mapped it. It is valid until its transaction ends.
 type mapping struct {
-	data     []byte
-	pageSize uint64
+	data            []byte
+	pageSize, pages uint64
 }
 
 func mappingOf(btx *bbolt.Tx) mapping {
 	info := btx.DB().Info()
 	start := *(**byte)(unsafe.Pointer(&info.Data)) // not Go's memory, so it never moves
-	return mapping{unsafe.Slice(start, btx.Size()), uint64(info.PageSize)}
+	return mapping{unsafe.Slice(start, btx.Size()), uint64(info.PageSize), uint64(btx.Size()) / uint64(info.PageSize)}
 }
 
 func (m mapping) page(id uint64) page {
-	if pages := uint64(len(m.data)) / m.pageSize; id < pages {
-		if p := page(m.data[id*m.pageSize:]); p.id() == id && p.spans() <= pages-id {
+	if id < m.pages {
+		if p := page(m.data[id*m.pageSize:]); p.id() == id && p.spans() <= m.pages-id {
 			return p[:p.spans()*m.pageSize]
 		}
 	}

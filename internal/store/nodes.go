@@ -102,7 +102,7 @@ func (tx *Tx) reindex(table, oldKey, newKey string) {
 }
 
 func childPrefix(parent crdt.ID, t crdt.NodeType) string {
-	return string(append(parent[:], byte(t)))
+	return string(parent[:]) + string([]byte{byte(t)})
 }
 
 // childKey lists a trashed node under the trash, by the time of its deletion, until it is purged.
@@ -136,15 +136,19 @@ func nameKey(n *crdt.Node) string {
 func (tx *Tx) nodesIn(entries iter.Seq2[[]byte, []byte]) iter.Seq[*crdt.Node] {
 	return func(yield func(*crdt.Node) bool) {
 		for key := range entries {
-			n := tx.Node(trailingID(key))
-			if n == nil {
-				panic(damaged("an index names a node that is missing"))
-			}
-			if !yield(n) {
+			if !yield(tx.nodeIn(key)) {
 				return
 			}
 		}
 	}
+}
+
+func (tx *Tx) nodeIn(key []byte) *crdt.Node {
+	n := tx.Node(trailingID(key))
+	if n == nil {
+		panic(damaged("an index names a node that is missing"))
+	}
+	return n
 }
 
 func trailingID(key []byte) crdt.ID { return crdt.ID(key[len(key)-len(crdt.ID{}):]) }
@@ -157,6 +161,16 @@ func (tx *Tx) Below(parent crdt.ID) iter.Seq[*crdt.Node] {
 // Children yields a node's children of one type, in order, from the given key on.
 func (tx *Tx) Children(parent crdt.ID, t crdt.NodeType, from crdt.Order) iter.Seq[*crdt.Node] {
 	return tx.nodesIn(tx.Table(childrenTable).ScanFrom(childPrefix(parent, t), string(from)))
+}
+
+// ChildList is all of Children at once, for the reads that go through every block.
+func (tx *Tx) ChildList(parent crdt.ID, t crdt.NodeType) []*crdt.Node {
+	children, prefix := make([]*crdt.Node, 0, 16), childPrefix(parent, t)
+	tx.Table(childrenTable).walk(prefix, prefix, forward, func(key, _ []byte) bool {
+		children = append(children, tx.nodeIn(key))
+		return true
+	})
+	return append([]*crdt.Node(nil), children...)
 }
 
 // ChildIDs yields the ids of what Children does, without reading the nodes.

@@ -10,6 +10,7 @@ import (
 	"math/rand/v2"
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/oklog/ulid/v2"
@@ -39,6 +40,9 @@ type Store struct {
 	// file is locked for writing only while the database file is swapped or closed.
 	file sync.RWMutex
 	db   *bbolt.DB
+
+	// spare is the last reader, whose places in the tables are good until the next commit.
+	spare atomic.Pointer[Tx]
 
 	// turn is held by the goroutine that is committing, which alone uses random and entropy.
 	turn    chan struct{}
@@ -110,7 +114,12 @@ func (s *Store) View(fn func(*Tx) error) error {
 	s.file.RLock()
 	defer s.file.RUnlock()
 	return guard(func() error {
-		return s.db.View(func(btx *bbolt.Tx) error { return fn(newTx(s, btx)) })
+		return s.db.View(func(btx *bbolt.Tx) error {
+			tx := s.spare.Swap(nil).resume(s, btx)
+			err := fn(tx)
+			s.spare.Store(tx.pause())
+			return err
+		})
 	})
 }
 

@@ -112,30 +112,32 @@ type direction int
 
 const forward, backward direction = 1, -1
 
-// scan merges the stored entries with the pending ones. The table may be written meanwhile.
 func (t *Table) scan(prefix, start string, dir direction) iter.Seq2[[]byte, []byte] {
-	return func(yield func(key, value []byte) bool) {
-		stored := t.takeCursor()
-		defer t.release(stored)
-		storedKey, storedValue := stored.seek(start, dir)
-		for inclusive := dir == forward; ; inclusive = false {
-			key, value := storedKey, present(storedValue)
-			pendingKey, pendingValue := t.nextPending(start, dir, inclusive)
-			if pendingKey != nil && (key == nil || bytes.Compare(pendingKey, key)*int(dir) <= 0) {
-				key, value = pendingKey, pendingValue
-			}
-			if key == nil || len(key) < len(prefix) || string(key[:len(prefix)]) != prefix {
-				return
-			}
-			if value != nil && !yield(key, value) {
-				return
-			}
-			if t.pending.Len() > 0 {
-				start = string(key)
-			}
-			if bytes.Equal(key, storedKey) {
-				storedKey, storedValue = stored.step(dir)
-			}
+	return func(yield func(key, value []byte) bool) { t.walk(prefix, start, dir, yield) }
+}
+
+// walk merges the stored entries with the pending ones. The table may be written meanwhile.
+func (t *Table) walk(prefix, start string, dir direction, yield func(key, value []byte) bool) {
+	stored := t.takeCursor()
+	defer t.release(stored)
+	storedKey, storedValue := stored.seek(start, dir)
+	for inclusive := dir == forward; ; inclusive = false {
+		key, value := storedKey, present(storedValue)
+		pendingKey, pendingValue := t.nextPending(start, dir, inclusive)
+		if pendingKey != nil && (key == nil || bytes.Compare(pendingKey, key)*int(dir) <= 0) {
+			key, value = pendingKey, pendingValue
+		}
+		if key == nil || len(key) < len(prefix) || string(key[:len(prefix)]) != prefix {
+			return
+		}
+		if value != nil && !yield(key, value) {
+			return
+		}
+		if t.pending.Len() > 0 {
+			start = string(key)
+		}
+		if bytes.Equal(key, storedKey) {
+			storedKey, storedValue = stored.step(dir)
 		}
 	}
 }
@@ -195,7 +197,9 @@ func (t *Table) flush() (err error) {
 		bucket.FillPercent = 1
 	}
 	var key []byte
+	stored := t.storedEntries()
 	for _, w := range writes {
+		stored.seek(w.key, forward) // checks the pages that bbolt is about to follow and rewrite
 		if key = append(key[:0], w.key...); w.value == nil {
 			err = bucket.Delete(key)
 		} else {

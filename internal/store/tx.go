@@ -26,8 +26,9 @@ const (
 // Tx is a transaction. It implements crdt.Storage, and reads its own writes.
 // A read that finds damage ends the transaction with a DAMAGED error.
 type Tx struct {
-	store *Store
-	bolt  *bbolt.Tx
+	store    *Store
+	bolt     *bbolt.Tx
+	snapshot snapshot
 	// directory finds the tables as they were stored.
 	directory descent
 	tables    map[string]*Table
@@ -46,9 +47,39 @@ type Tx struct {
 
 func newTx(s *Store, btx *bbolt.Tx) *Tx {
 	return &Tx{
-		store: s, bolt: btx, directory: directoryOf(btx), tables: map[string]*Table{},
+		store: s, bolt: btx, snapshot: snapshotOf(btx), directory: directoryOf(btx), tables: map[string]*Table{},
 		nodes: map[crdt.ID]*crdt.Node{}, changes: map[crdt.Stamp]*crdt.Change{},
 	}
+}
+
+// snapshot tells apart the states of the file, and the places in memory that it is mapped to.
+type snapshot struct {
+	db     *bbolt.DB
+	commit int
+	mapped uintptr
+}
+
+func snapshotOf(btx *bbolt.Tx) snapshot { return snapshot{btx.DB(), btx.ID(), btx.DB().Info().Data} }
+
+// pause returns a reader that has ended, with the few nodes that a next one is likely to want, or nil if it read much.
+func (tx *Tx) pause() *Tx {
+	const few, many = 16, 256
+	if len(tx.nodes)+len(tx.changes) > many {
+		return nil
+	}
+	if clear(tx.changes); len(tx.nodes) > few {
+		clear(tx.nodes)
+	}
+	return tx
+}
+
+// resume returns a paused reader if it saw the same snapshot, and else a new one.
+func (tx *Tx) resume(s *Store, btx *bbolt.Tx) *Tx {
+	if tx == nil || tx.snapshot != snapshotOf(btx) {
+		return newTx(s, btx)
+	}
+	tx.bolt = btx
+	return tx
 }
 
 // Now is the store's clock.

@@ -212,9 +212,10 @@ func (v *View) markdownBlocks(parent *Node) []*markdown.Block {
 	if len(children) == 0 {
 		return nil
 	}
-	blocks := make([]*markdown.Block, len(children))
+	blocks, all := make([]*markdown.Block, len(children)), make([]markdown.Block, len(children))
 	for i, n := range children {
-		blocks[i] = &markdown.Block{Text: n.Text(), Task: n.Task(), Props: n.Props(), Form: n.Form(), Children: v.markdownBlocks(n)}
+		all[i] = markdown.Block{Text: n.Text(), Task: n.Task(), Props: n.Props(), Form: n.Form(), Children: v.markdownBlocks(n)}
+		blocks[i] = &all[i]
 	}
 	return blocks
 }

@@ -107,9 +107,9 @@ func (v *View) Blocks(parent *Node) []*Node {
 	if parent.blocks != nil {
 		return parent.blocks
 	}
-	lists := make([][]*crdt.Node, len(parent.joined))
-	for i, member := range parent.joined {
-		lists[i] = slices.Collect(v.tx.Children(member.ID, crdt.TypeBlock, ""))
+	lists := make([][]*crdt.Node, 0, 1)
+	for _, member := range parent.joined {
+		lists = append(lists, v.tx.ChildList(member.ID, crdt.TypeBlock))
 	}
 	groups := crdt.JoinBlocks(lists)
 	parent.blocks = make([]*Node, len(groups))
