@@ -30,32 +30,32 @@ linters:
         - name: unused-parameter
         - name: var-naming
     # Imports point down only; docs/architecture.md has the layers. The low ones list what they may import.
-    # The high ones list who may import them, so a new package is held below them.
+    # The high ones list who may import them, so a new package is held below them. A package's subfolders share its rule.
     depguard:
       rules:
         crdt:
-          files: ["**/crdt/*.go", "!$test"]
+          files: ["**/crdt/**", "!$test"]
           deny: [{pkg: outl/}, {pkg: os}, {pkg: net}]
         base:
           files:
-            - "**/internal/{atomicfile,calendar,disk,fault,hostconfig,httpserve,markdown}/*.go"
-            - "**/internal/{convert/opml,p2p,pattern,pause,qr,script,service,term,version,workspace}/*.go"
+            - "**/internal/{atomicfile,calendar,disk,fault,hostconfig,httpserve,markdown}/**"
+            - "**/internal/{convert/opml,p2p,pattern,pause,qr,script,service,term,version,workspace}/**"
             - "!$test"
           list-mode: lax
           allow: [outl/crdt, outl/internal/atomicfile, outl/internal/fault, outl/internal/markdown, outl/internal/pattern, outl/internal/pause, outl/internal/term]
           deny: [{pkg: outl/}]
         store:
-          files: ["**/internal/store/*.go", "!$test"]
+          files: ["**/internal/store/**", "!$test"]
           list-mode: lax
           allow: [outl/crdt, outl/internal/atomicfile, outl/internal/fault, outl/internal/markdown]
           deny: [{pkg: outl/}]
         state:
-          files: ["**/internal/{layout,member,tree}/*.go", "!$test"]
+          files: ["**/internal/{layout,member,tree}/**", "!$test"]
           list-mode: lax
           allow: [outl/crdt, outl/internal/calendar, outl/internal/fault, outl/internal/markdown, outl/internal/store, outl/internal/workspace]
           deny: [{pkg: outl/}]
         table:
-          files: ["**/internal/op/*.go", "!$test"]
+          files: ["**/internal/op/**", "!$test"]
           list-mode: lax
           allow: [outl/crdt, outl/internal/fault, outl/internal/store, outl/internal/term, outl/internal/tree, outl/internal/workspace]
           deny: [{pkg: outl/}]
@@ -72,11 +72,11 @@ linters:
           files: [$all, "!$test", "!**/cmd/outl/*.go", "!**/mcpsrv/**"]
           deny: [{pkg: outl/mcpsrv}, {pkg: outl/internal/web}]
         front-ends-use-operations:
-          files: ["**/mcpsrv/**", "**/internal/web/*.go", "!$test"]
+          files: ["**/mcpsrv/**", "**/internal/web/**", "!$test"]
           deny: [{pkg: outl/internal/store}]
         tests:
-          files: [$all, "!$test"]
-          deny: [{pkg: outl/internal/outltest}]
+          files: [$all, "!$test", "!**/internal/bench/**"]
+          deny: [{pkg: outl/internal/outltest}, {pkg: outl/internal/faults}, {pkg: outl/internal/nettest}, {pkg: outl/internal/bench}]
 formatters:
   enable: [gofmt]
 issues:

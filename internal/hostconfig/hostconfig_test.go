@@ -32,6 +32,7 @@ func TestAnEntryIsAddedAndAllElseIsKept(t *testing.T) {
 		{"only a comment", "// mine", "// mine\n{\n  " + section + "\n}\n"},
 		{"a comment after the last member", "{\n  \"a\": 1 // why\n}\n// end", "{\n  \"a\": 1, // why\n  " + section + "\n}\n// end"},
 		{"a trailing comma", "{\n  \"a\": [1,],\n}", "{\n  \"a\": [1,],\n  " + section + "\n}"},
+		{"lone carriage returns", "// mine\r{\"a\": 1}", "// mine\r{\"a\": 1,\n  " + section + "\n}"},
 		{"one line", `{"a":1}`, "{\"a\":1,\n  " + section + "\n}"},
 		{"a null section", "{\n  \"context_servers\": null\n}", "{\n  " + section + "\n}"},
 		{"other servers", "{\n  \"context_servers\": {\n    /* x */ \"x\": {}\n  }\n}", "{\n  \"context_servers\": {\n    /* x */ \"x\": {},\n    " + entry + "\n  }\n}"},

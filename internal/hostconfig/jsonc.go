@@ -34,7 +34,7 @@ func parse(text string) (*document, error) {
 	if strings.Contains(text, "\r\n") {
 		d.newline = "\r\n"
 	}
-	if _, err := hujson.Parse([]byte(d.text + "\n{}")); err == nil { // blank, or only comments
+	if _, err := parseJSONC(d.text + "\n{}"); err == nil { // blank, or only comments
 		if d.text = strings.TrimRight(d.text, whiteSpace); d.text != "" {
 			d.text += d.newline
 		}
@@ -55,11 +55,15 @@ func (d *document) String() string { return d.mark + d.text }
 
 func (d *document) splice(start, end int, text string) (err error) {
 	d.text = d.text[:start] + text + d.text[end:]
-	// The parser wants a line comment to end with a newline; editors do not.
-	if d.root, err = hujson.Parse([]byte(d.text + "\n")); err != nil {
+	if d.root, err = parseJSONC(d.text); err != nil {
 		return errors.New(strings.TrimPrefix(err.Error(), "hujson: "))
 	}
 	return nil
+}
+
+// parseJSONC also ends a line comment at a lone CR and at the end of the text, as editors do. Offsets are unchanged.
+func parseJSONC(text string) (hujson.Value, error) {
+	return hujson.Parse([]byte(strings.NewReplacer("\r\n", "\r\n", "\r", "\n").Replace(text) + "\n"))
 }
 
 // indentAt returns the indentation of the line that holds an offset.
