@@ -81,7 +81,7 @@ func (p *historyPart) resetFiles() error {
 	return p.node.files.takeInAll(p.node.ctx)
 }
 
-// scrubRetry keeps a disk with no room for a fresh database from being filled at every commit.
+// scrubRetry keeps a purge that cannot finish, as on a full disk, from being tried again at every commit.
 const scrubRetry = time.Minute
 
 // run finishes the purges that peers send, and one that a crash cut short.
