@@ -5,14 +5,11 @@ import (
 	"errors"
 	"log/slog"
 	"os"
-	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	"outl/crdt"
 	"outl/internal/backup"
-	"outl/internal/disk"
 	"outl/internal/doctor"
 	"outl/internal/fault"
 	"outl/internal/member"
@@ -28,57 +25,8 @@ type historyPart struct {
 	scrubbing sync.Mutex
 }
 
-// The prefixes of other parts' tables.
-const (
-	grantTables      = "access/"
-	indexTables      = "search/"
-	folderTables     = "folder/"
-	attachmentTables = "attach/"
-)
-
 func (p *historyPart) operations() []*op.Op {
-	n := p.node
-	return slices.Concat(
-		history.Operations(member.Names),
-		doctor.Operations(doctor.Parts{CheckIndex: n.index.problems, DropIndex: n.index.forget, CheckFiles: p.checkFiles, ResetFiles: p.resetFiles}),
-		[]*op.Op{backup.Operation(&backup.Source{
-			// A restored grant may have been revoked since.
-			Omit:     []string{grantTables, op.ReceiptsTable, indexTables, folderTables, attachmentTables},
-			OpenBlob: func(hash string) (*os.File, error) { return n.files.attachments().Open(hash) },
-			TakeIn:   n.files.takeInAll,
-		})},
-	)
-}
-
-// checkFiles only warns of an attachment that is on its way, or too large for this device.
-func (p *historyPart) checkFiles() (problems, warnings []string, err error) {
-	files := p.node.files
-	if err := files.takeInAll(p.node.ctx); err != nil {
-		return nil, nil, err
-	}
-	waiting, waitingErr := files.attachments().Troubles()
-	all, err := files.problems()
-	for _, problem := range all {
-		if slices.ContainsFunc(waiting, func(t disk.Trouble) bool { return !t.Held && strings.HasPrefix(problem, t.Path+": ") }) {
-			warnings = append(warnings, problem)
-		} else {
-			problems = append(problems, problem)
-		}
-	}
-	return problems, warnings, errors.Join(waitingErr, err)
-}
-
-func (p *historyPart) resetFiles() error {
-	if err := p.node.store.Update(func(tx *store.Tx) error {
-		tx.ClearTables(folderTables)
-		return nil
-	}); err != nil {
-		return err
-	}
-	if _, err := p.node.files.attachments().Settle(false); err != nil {
-		return err
-	}
-	return p.node.files.takeInAll(p.node.ctx)
+	return append(history.Operations(member.Names), p.node.careOperations()...)
 }
 
 // scrubRetry keeps a purge that cannot finish, as on a full disk, from being tried again at every commit.

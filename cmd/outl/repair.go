@@ -1,8 +1,10 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"time"
 
 	"github.com/urfave/cli/v2"
@@ -69,24 +71,34 @@ func backupCommands() []command {
 	now := commandFor(o)
 	now.run = func(s *session) error {
 		s.missing = refuse
-		out := s.cli.String("out")
-		if out == "" {
-			out = fmt.Sprintf("outl-backup-%s.zip", time.Now().Format("2006-01-02-150405"))
-		}
-		path, err := workspace.Expand(out)
+		path, err := s.backupPath()
 		if err != nil {
 			return err
 		}
 		return s.perform(o, op.Args{"out": op.MustMarshal(path)})
 	}
 	return []command{now, {
-		path: "backup restore", arguments: "FILE", example: "backup restore notes.zip --into ~/notes",
+		path: "backup restore", arguments: "FILE", example: "backup restore ~/notes.zip --into ~/notes",
 		summary: "Make a new workspace from a backup.",
 		flags: func() []cli.Flag {
 			return []cli.Flag{&cli.StringFlag{Name: "into", Usage: "The new or empty `DIR` to restore into"}}
 		},
 		run: restoreBackup,
 	}}
+}
+
+func (s *session) backupPath() (string, error) {
+	name := fmt.Sprintf("outl-backup-%s.zip", time.Now().Format("2006-01-02-150405"))
+	out := s.cli.String("out")
+	path, err := workspace.Expand(cmp.Or(out, name))
+	if err != nil || out != "" {
+		return path, err
+	}
+	w, err := s.workspace()
+	if err == nil && w.RefuseArchive(path) != nil {
+		path = filepath.Join(filepath.Dir(w.Root), name)
+	}
+	return path, err
 }
 
 func restoreBackup(s *session) error {

@@ -6,6 +6,8 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime"
+	"syscall"
 )
 
 // Write replaces path with data, durably. A new file is private to the user.
@@ -29,10 +31,25 @@ func WriteWith(path string, write func(io.Writer) error) error {
 		err = temp.Chmod(old.Mode().Perm())
 	}
 	if err = errors.Join(err, write(temp), temp.Sync(), temp.Close()); err == nil {
-		err = os.Rename(temp.Name(), path)
+		err = Rename(temp.Name(), path)
 	}
 	if err != nil {
 		_ = os.Remove(temp.Name()) // the write's own error is the one to report
 	}
 	return err
+}
+
+// Rename is os.Rename that a power cut cannot take back.
+func Rename(from, to string) error {
+	if err := os.Rename(from, to); err != nil || runtime.GOOS == "windows" {
+		return err
+	}
+	dir, err := os.Open(filepath.Dir(to))
+	if err != nil {
+		return err
+	}
+	if err = dir.Sync(); errors.Is(err, syscall.EINVAL) || errors.Is(err, errors.ErrUnsupported) {
+		err = nil // some shared and network folders cannot be synced
+	}
+	return errors.Join(err, dir.Close())
 }

@@ -72,14 +72,9 @@ func (s *Service) add(c *op.Call, in addInput) (out Added, err error) {
 			WithHint("name a readable file within the size limit")
 	}
 	out.DisplayName = strings.ToValidUTF8(filepath.Base(in.Path), "\uFFFD")
-	extension := strings.ToLower(filepath.Ext(out.DisplayName))
-	out.RelPath = layout.AssetsDir + "/" + b.Hash
-	if plain := strings.Trim(extension, ".abcdefghijklmnopqrstuvwxyz0123456789") == ""; plain && len(extension) > 1 && len(extension) <= 16 &&
-		layout.Of(c.View.Tx()).Role(out.RelPath+extension) == layout.Attachment {
-		out.RelPath += extension
-	}
+	out.RelPath = layout.AssetPath(b.Hash, out.DisplayName)
 	out.Markdown = "[" + strings.NewReplacer("[", "(", "]", ")", "\n", " ", "\r", " ").Replace(out.DisplayName) + "](" + out.RelPath + ")"
-	if out.IsImage = slices.Contains(strings.Fields(imageExtensions), extension); out.IsImage {
+	if out.IsImage = slices.Contains(strings.Fields(imageExtensions), filepath.Ext(out.RelPath)); out.IsImage {
 		out.Markdown = "!" + out.Markdown
 	}
 	link := &tree.Draft{Text: out.Markdown}
@@ -130,17 +125,9 @@ func sourcePath(c *op.Call, given string) (string, error) {
 	if err != nil || !c.Caller.Agent {
 		return path, err
 	}
-	resolved, err := filepath.EvalSymlinks(path)
-	if err != nil {
-		resolved = path // opening it will say what is wrong
-	}
-	root, err := filepath.EvalSymlinks(c.Workspace.Root)
-	if err != nil {
-		return "", err
-	}
-	inside, err := filepath.Rel(root, resolved)
-	isPage := err == nil && filepath.IsLocal(inside) && layout.IsMarkdown(strings.TrimSuffix(inside, "~")) &&
-		layout.Of(c.View.Tx()).Role(filepath.ToSlash(inside)) != layout.Attachment
+	resolved := workspace.FollowLinks(path)
+	file, inside := workspace.Within(c.Workspace.Root, resolved)
+	isPage := inside && layout.IsMarkdown(strings.TrimSuffix(file, "~")) && layout.Of(c.View.Tx()).Role(file) != layout.Attachment
 	if isPage || layout.Hidden(filepath.ToSlash(path)) || layout.Hidden(filepath.ToSlash(resolved)) {
 		return "", fault.New(fault.Forbidden, "%s is hidden, or one of the workspace's pages", given).WithHint("attach a file from an ordinary folder")
 	}

@@ -69,6 +69,15 @@ func readCatalogue(tx *store.Tx, maxBytes int64) *catalogue {
 	return c
 }
 
+// Paths maps the hash of each attachment that the log calls for to one of its paths.
+func Paths(tx *store.Tx) map[string]string {
+	paths := map[string]string{}
+	for n := range tx.Children(crdt.Files, crdt.TypeFile, "") {
+		paths[blobOf(n).Hash] = n.Text()
+	}
+	return paths
+}
+
 func blobOf(n *crdt.Node) Blob {
 	hash, _ := n.Get(crdt.FieldMeta, hashKey)
 	text, _ := n.Get(crdt.FieldMeta, sizeKey)

@@ -10,8 +10,10 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"time"
 
@@ -32,7 +34,7 @@ const (
 )
 
 // settingsFiles are the files of the state folder that are copied as they are. The key itself is never in a backup.
-var settingsFiles = []string{".gitignore", "config.toml", "device-key-path"}
+var settingsFiles = []string{workspace.GitIgnoreFile, workspace.ConfigFile, workspace.KeyPointerFile, workspace.PairedFile}
 
 type manifest struct {
 	Format    int       `json:"format"`
@@ -48,6 +50,8 @@ type Source struct {
 	OpenBlob func(hash string) (*os.File, error)
 	// TakeIn logs the edits made to the files.
 	TakeIn func(context.Context) error
+	// Unsynced lists the files whose content the log does not have.
+	Unsynced func() ([]string, error)
 
 	// busy guards the scratch folder.
 	busy sync.Mutex
@@ -55,7 +59,7 @@ type Source struct {
 
 // Input is the input of backup_now.
 type Input struct {
-	Out string `json:"out" role:"path" help:"The archive to write; default: outl-backup-<time>.zip in the current folder"`
+	Out string `json:"out" role:"path" help:"The archive to write; default: outl-backup-<time>.zip in the current folder, or beside the workspace if that is inside it"`
 }
 
 // Written is the output of backup_now.
@@ -66,6 +70,8 @@ type Written struct {
 	Attachments int    `json:"attachments"`
 	// Missing lists the attachments whose content this device does not have.
 	Missing []string `json:"missing,omitempty"`
+	// Unsynced lists the other files that are left out.
+	Unsynced []string `json:"unsynced,omitempty"`
 }
 
 // Print implements op.Printable.
@@ -74,6 +80,9 @@ func (o Written) Print(p *term.Printer) {
 	for _, path := range o.Missing {
 		p.Printf("left out %s: this device does not have its content\n", path)
 	}
+	for _, path := range o.Unsynced {
+		p.Printf("left out %s: it is not synced; see \"outl conflicts\"\n", path)
+	}
 }
 
 // Operation declares backup_now.
@@ -81,7 +90,7 @@ func Operation(s *Source) *op.Op {
 	return op.Define(op.Spec{
 		Name: "backup_now", Command: "backup now", Title: "Back up the workspace", PersonOnly: true, OwnTransactions: true,
 		Summary: "Write the notes, their history and the attachments to one archive. It is safe while outl runs.",
-		Example: "backup now --out notes.zip",
+		Example: "backup now --out ~/notes.zip",
 	}, s.write)
 }
 
@@ -89,13 +98,16 @@ func Operation(s *Source) *op.Op {
 const ScratchFolder = "backup-scratch"
 
 func (s *Source) write(c *op.Call, in Input) (out Written, err error) {
+	if err := c.Workspace.RefuseArchive(in.Out); err != nil {
+		return out, err
+	}
 	if _, err := os.Lstat(in.Out); err == nil && !isBackup(in.Out) {
 		return out, fault.New(fault.InvalidArg, "%s exists and is not an outl backup", in.Out).WithHint("give --out the name of a new file")
 	}
 	s.busy.Lock()
 	defer s.busy.Unlock()
 	scratch := c.Workspace.State(ScratchFolder)
-	if err := errors.Join(s.TakeIn(c.Context), os.MkdirAll(scratch, 0o700)); err != nil {
+	if err := errors.Join(s.TakeIn(c.Context), fault.CannotWrite(scratch, os.MkdirAll(scratch, 0o700))); err != nil {
 		return out, err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(scratch)) }()
@@ -112,20 +124,15 @@ func (s *Source) write(c *op.Call, in Input) (out Written, err error) {
 		return errors.Join(s.addBlobs(c.Context, a, blobs, &out), a.Close())
 	})
 	if err != nil {
-		return out, cannotWrite(in.Out, err)
+		return out, fault.CannotWrite(in.Out, err)
 	}
 	info, err := os.Stat(in.Out)
-	if err == nil {
-		out.Bytes = info.Size()
+	if err != nil {
+		return out, err
 	}
+	unsynced, err := s.Unsynced()
+	out.Bytes, out.Unsynced = info.Size(), slices.DeleteFunc(unsynced, func(path string) bool { return slices.Contains(out.Missing, path) })
 	return out, err
-}
-
-func cannotWrite(path string, err error) error {
-	if failed, ok := errors.AsType[*fs.PathError](err); ok {
-		return fault.New(fault.InvalidArg, "cannot write %s: %v", path, failed.Err).WithHint("choose a folder that exists, can be written to and has room")
-	}
-	return err
 }
 
 // snapshot makes a checked copy of the database without the omitted tables, and lists its attachments.
@@ -177,7 +184,7 @@ func (a archive) addState(w *workspace.Workspace, database, stateHash string) er
 		f, openErr := os.Open(path)
 		if openErr == nil {
 			err = errors.Join(err, a.addFile(name, zip.Deflate, f, io.Discard))
-		} else if name != ".gitignore" {
+		} else if !errors.Is(openErr, fs.ErrNotExist) || name == workspace.DatabaseFile || name == workspace.ConfigFile {
 			err = errors.Join(err, openErr)
 		}
 	}
@@ -189,7 +196,8 @@ func (a archive) addState(w *workspace.Workspace, database, stateHash string) er
 }
 
 func (s *Source) addBlobs(ctx context.Context, a archive, blobs map[string]string, out *Written) error {
-	for hash, path := range blobs {
+	for _, hash := range slices.Sorted(maps.Keys(blobs)) {
+		path := blobs[hash]
 		f, err := s.OpenBlob(hash)
 		if errors.Is(err, fs.ErrNotExist) {
 			out.Missing = append(out.Missing, path)

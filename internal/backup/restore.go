@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"outl/internal/atomicfile"
+	"outl/internal/disk"
 	"outl/internal/fault"
 	"outl/internal/store"
 	"outl/internal/term"
@@ -55,12 +56,12 @@ func Restore(path, root string) (out Restored, err error) {
 	if err != nil {
 		return out, errors.Join(cannotRestore(path, root, err), os.RemoveAll(staging))
 	}
-	return Restored{root, m.Created, m.StateHash}, store.ReplaceFile(staging, filepath.Join(root, workspace.StateDir))
+	return Restored{root, m.Created, m.StateHash}, atomicfile.Rename(staging, filepath.Join(root, workspace.StateDir))
 }
 
 func cannotRestore(path, root string, err error) error {
-	if _, onDisk := errors.AsType[*fs.PathError](err); onDisk || fault.Is(err, store.DiskFull) || fault.Is(err, fault.NewerFormat) {
-		return cannotWrite(root, err)
+	if _, onDisk := errors.AsType[*fs.PathError](err); onDisk || fault.Is(err, fault.DiskFull) || fault.Is(err, fault.NewerFormat) {
+		return fault.CannotWrite(root, err)
 	}
 	return fault.New(fault.Damaged, "%s is damaged: %v", path, err).WithHint("restore another backup; nothing was changed")
 }
@@ -70,7 +71,7 @@ const maxManifest = 1 << 16
 
 func open(path string) (archive *zip.ReadCloser, m manifest, err error) {
 	refuse := func(cause error) error {
-		return fault.New(fault.InvalidArg, "%s is not a whole outl backup: %v", path, cause).WithHint(`give a file that "outl backup now" wrote`)
+		return fault.New(fault.InvalidArg, "%s is not a whole outl backup: %s", path, disk.Cause(cause)).WithHint(`give a file that "outl backup now" wrote`)
 	}
 	if archive, err = zip.OpenReader(path); err != nil {
 		return nil, m, refuse(err)

@@ -66,7 +66,9 @@ func exportAll(c *op.Call, in ArchiveInput) (Archive, error) {
 	case in.Out != "" && holdsOtherData(in.Out):
 		return Archive{}, fault.New(fault.InvalidArg, "%s exists and is not an outl export", in.Out).WithHint("give --out the name of a new file")
 	case in.Out != "":
-		err = cannotWrite(in.Out, atomicfile.WriteWith(in.Out, a.write))
+		if err = c.Workspace.RefuseArchive(in.Out); err == nil {
+			err = fault.CannotWrite(in.Out, atomicfile.WriteWith(in.Out, a.write))
+		}
 	default:
 		var data boundedBuffer
 		err = a.write(&data)
@@ -174,8 +176,9 @@ func (a *archiver) add(name, text string) error {
 func (a *archiver) addPage(page *tree.Node) error {
 	v, name := a.call.View, a.files[page.Slug()]
 	doc := v.Document(page)
-	eachBlock(doc.Blocks, func(b *markdown.Block) {
-		mapFileLinks(b.Text, func(link fileLink) string { return a.attach(page, link) })
+	mapDocumentLinks(doc, func(link fileLink) string {
+		a.attach(page, link)
+		return ""
 	})
 	switch a.Format {
 	case "md":

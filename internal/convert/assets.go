@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net/url"
 	"os"
 	"path"
 	"path/filepath"
@@ -14,88 +13,16 @@ import (
 	"strings"
 	"sync"
 
+	"golang.org/x/sync/errgroup"
 	"golang.org/x/text/unicode/norm"
 
 	"outl/internal/atomicfile"
 	"outl/internal/disk"
+	"outl/internal/fault"
 	"outl/internal/layout"
-	"outl/internal/markdown"
-	"outl/internal/pattern"
 )
 
 const assetsDir = layout.AssetsDir + "/"
-
-// fileLinkPattern matches [[name]], the address in [label](address "title"), and an HTML src.
-var fileLinkPattern = pattern.Lazy(`!?\[\[([^\[\]\n]+)\]\]|\]\((<[^<>\n]+>|(?:[^()"\n]|\([^()\n]*\))+?)(?:\s+"[^"\n]*")?\)|\bsrc="([^"\n]+)"`)
-
-// fileLink is a link in a text that may name a file.
-type fileLink struct {
-	// name is decoded, and has no fragment.
-	name, fragment string
-	// wiki is the label of a [[name]] link.
-	wiki string
-}
-
-// mapFileLinks gives a new address to each link, outside code, for which relink returns one.
-func mapFileLinks(text string, relink func(fileLink) string) string {
-	if !strings.Contains(text, "](") && !strings.Contains(text, `src="`) && !anyLink(text, func(name string) bool { return strings.Contains(name, ".") }) {
-		return text
-	}
-	return markdown.MapProse(text, func(prose string) string {
-		return replaceMatches(fileLinkPattern(), prose, func(m []string) string {
-			written := m[2] + m[3]
-			link, local := readFileLink(m[1], written)
-			address := ""
-			if local {
-				address = relink(link)
-			}
-			switch {
-			case address == "":
-				return m[0]
-			case link.wiki == "":
-				return strings.Replace(m[0], written, address+link.fragment, 1)
-			}
-			return strings.TrimSuffix(m[0], "[["+m[1]+"]]") + "[" + link.wiki + "](" + address + link.fragment + ")"
-		})
-	})
-}
-
-// anyLink is a quick look at what stands between double brackets.
-func anyLink(text string, holds func(name string) bool) bool {
-	for {
-		var inner string
-		var found bool
-		if _, text, found = strings.Cut(text, "[["); !found {
-			return false
-		}
-		if inner, text, _ = strings.Cut(text, "]]"); holds(inner) {
-			return true
-		}
-	}
-}
-
-func readFileLink(wiki, address string) (link fileLink, local bool) {
-	if wiki != "" {
-		name, part, label := markdown.SplitLink(wiki)
-		link = fileLink{name: name, wiki: path.Base(name)}
-		if part != "" {
-			link.fragment = "#" + url.PathEscape(part)
-		}
-		if strings.Trim(label, "0123456789x") != "" {
-			link.wiki = label
-		} else if label != "" { // an image's size
-			link.wiki += wiki[len(strings.TrimSuffix(strings.TrimSuffix(wiki, "|"+label), `\`)):]
-		}
-		return link, path.Ext(name) != ""
-	}
-	address = strings.Trim(address, "<> ")
-	if i := strings.LastIndex(address, "#"); i >= 0 {
-		address, link.fragment = address[:i], address[i:]
-	}
-	decoded, _ := url.PathUnescape(address) // a stray "%" is part of the name
-	link.name = strings.ReplaceAll(cmp.Or(decoded, address), `\`, "/")
-	return link, address != "" && !strings.Contains(address, ":") && !strings.HasPrefix(address, "//") && !strings.ContainsAny(address[:1], "[(")
-}
 
 // assets finds the files that notes link to, within the source only.
 type assets struct {
@@ -166,14 +93,8 @@ func (a *assets) nameOf(f *file) (string, error) {
 	if err := f.copyTo(sum); err != nil {
 		return "", err
 	}
-	extension := strings.ToLower(path.Ext(f.path))
-	if !extensionPattern().MatchString(extension) {
-		extension = ""
-	}
-	return fmt.Sprintf("%s%x%s", assetsDir, sum.Sum(nil), extension), nil
+	return layout.AssetPath(fmt.Sprintf("%x", sum.Sum(nil)), f.path), nil
 }
-
-var extensionPattern = pattern.Lazy(`^\.[a-z0-9]{1,15}$`)
 
 func (f *file) copyTo(w io.Writer) error {
 	r, err := f.open()
@@ -204,15 +125,7 @@ func (a *assets) link(p *page) {
 		}
 		return name
 	}
-	eachBlock(p.Blocks, func(b *markdown.Block) {
-		b.Text = mapFileLinks(b.Text, relink)
-		for i := range b.Props {
-			b.Props[i].Value = mapFileLinks(b.Props[i].Value, relink)
-		}
-	})
-	for i := range p.Props {
-		p.Props[i].Value = mapFileLinks(p.Props[i].Value, relink)
-	}
+	mapDocumentLinks(&p.Document, relink)
 }
 
 // looksLikeAttachment tells ![[scan.pdf]] from [[Node.js]].
@@ -223,6 +136,9 @@ func looksLikeAttachment(link fileLink) bool {
 
 // copyTo copies the files that the workspace lacks, and returns how many that is.
 func (a *assets) copyTo(root string) (int, error) {
+	const copiesAtOnce = 16 // each waits for the disk, which syncs those that wait together
+	var copies errgroup.Group
+	copies.SetLimit(copiesAtOnce)
 	copied := map[string]bool{}
 	for _, f := range slices.DeleteFunc(slices.Clone(a.source.files), func(f *file) bool { return a.found[f] == nil }) {
 		name, err := a.found[f].name()
@@ -231,18 +147,19 @@ func (a *assets) copyTo(root string) (int, error) {
 			continue
 		}
 		target := filepath.Join(root, filepath.FromSlash(name))
-		if _, err := os.Lstat(target); err == nil {
+		if _, err := os.Lstat(target); err == nil || copied[name] {
 			continue
 		}
 		if copied[name] = true; a.DryRun {
 			continue
 		}
-		if err = os.MkdirAll(filepath.Dir(target), 0o750); err == nil {
-			err = atomicfile.WriteWith(target, f.copyTo)
-		}
-		if err != nil {
-			return 0, cannotWrite(target, err)
-		}
+		copies.Go(func() error {
+			err := os.MkdirAll(filepath.Dir(target), 0o750)
+			if err == nil {
+				err = atomicfile.WriteWith(target, f.copyTo)
+			}
+			return fault.CannotWrite(target, err)
+		})
 	}
-	return len(copied), nil
+	return len(copied), copies.Wait()
 }

@@ -42,7 +42,7 @@ func Operations(followers Followers) []*op.Op {
 		}, ImportOPML),
 		op.Define(op.Spec{
 			Name: "export_all", Command: "export all", Title: "Export as a zip", Unlisted: true, Wide: true,
-			Summary: "Write every page, or those under one, into a zip with their attachments.", Example: "export all --format html --out notes.zip",
+			Summary: "Write every page, or those under one, into a zip with their attachments.", Example: "export all --format html --out ~/notes.zip",
 		}, exportAll),
 		op.Define(op.Spec{
 			Name: "import", Title: "Import notes", Effect: op.Writes, PersonOnly: true, Wide: true, OwnTransactions: true,

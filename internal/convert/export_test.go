@@ -141,3 +141,10 @@ func TestAnExportReplacesOnlyAnEarlierExport(t *testing.T) {
 	contains(t, d.Try("", "export", "all", "--out", backup).Stderr, "is not an outl export")
 	d.Run("backup", "restore", backup, "--into", filepath.Join(dir, "restored"))
 }
+
+func TestAFileThatAPropertyLinksToIsImportedAndExported(t *testing.T) {
+	r := newReplica(t)
+	r.bring("obsidian", folderOf(t, files{"a.md": "- paper\n  file:: [draft](draft.bak)\n", "draft.bak": "words"}))
+	name := assetName("words", "") // as .bak it would pass for an editor's scratch file, and never sync
+	same(t, name, unzip(t, outltest.Get[Archive](r.Replica, "export_all", args{}).Zip)[name], "words")
+}

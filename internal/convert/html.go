@@ -101,6 +101,16 @@ func listOf(b *markdown.Block) string {
 	return "ul"
 }
 
+func checkBox(task markdown.Task) string {
+	switch task {
+	case markdown.Todo:
+		return "☐ "
+	case markdown.Done:
+		return "☑ "
+	}
+	return ""
+}
+
 func (w *htmlWriter) blocks(blocks []*markdown.Block) {
 	for i, b := range blocks {
 		list, item, number := listOf(b), "li", ""
@@ -114,8 +124,7 @@ func (w *htmlWriter) blocks(blocks []*markdown.Block) {
 			item = list
 		}
 		fmt.Fprintf(&w.out, "<%s>", item)
-		box := map[markdown.Task]string{markdown.Todo: "☐ ", markdown.Done: "☑ "}[b.Task]
-		text := []byte(box + w.linked(b.Text))
+		text := []byte(checkBox(b.Task) + w.linked(b.Text))
 		_ = blockRenderer().Render(&w.out, text, blockParser().Parse(text)) // a Buffer never fails
 		w.props(b.Props)
 		w.blocks(b.Children)

@@ -1,9 +1,7 @@
 package convert
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -62,14 +60,7 @@ func exportHugo(c *op.Call, in hugoInput) (HugoFile, error) {
 		err = atomicfile.Write(out.Path, []byte(content))
 	}
 	out.Bytes = len(content)
-	return out, cannotWrite(out.Path, err)
-}
-
-func cannotWrite(path string, err error) error {
-	if _, known := errors.AsType[*fault.Error](err); known || err == nil {
-		return err
-	}
-	return fault.New(fault.InvalidArg, "cannot write %s: %v", path, err).WithHint("choose a place that you can write to")
+	return out, fault.CannotWrite(out.Path, err)
 }
 
 func hugoPath(c *op.Call, dir string, page *tree.Node) (string, error) {
@@ -81,35 +72,17 @@ func hugoPath(c *op.Call, dir string, page *tree.Node) (string, error) {
 		return "", err
 	}
 	file := filepath.Join(dir, filepath.FromSlash(fileStem(page.Slug()))+".md")
-	target := followLinks(file)
-	if _, inside := within(followLinks(dir), target); !inside {
+	target := workspace.FollowLinks(file)
+	if _, inside := workspace.Within(dir, target); !inside {
 		return "", fault.New(fault.InvalidArg, "%s leads outside %s", file, dir).WithHint("remove the symbolic link, or choose another folder")
 	}
 	if c.Caller.Agent && (layout.Hidden(filepath.ToSlash(file)) || layout.Hidden(filepath.ToSlash(target))) {
 		return "", fault.New(fault.Forbidden, "%s is in a hidden folder", file).WithHint("choose an ordinary folder")
 	}
-	if relative, inside := within(followLinks(c.Workspace.Root), target); inside && layout.Of(c.View.Tx()).Role(relative) == layout.Page {
+	if relative, inside := workspace.Within(c.Workspace.Root, target); inside && layout.Of(c.View.Tx()).Role(relative) == layout.Page {
 		return "", fault.New(fault.Forbidden, "%s would be one of the workspace's own pages", file).WithHint("choose a folder outside the workspace")
 	}
 	return file, nil
-}
-
-// followLinks resolves the symbolic links in as much of an absolute path as exists.
-func followLinks(path string) string {
-	resolved, err := filepath.EvalSymlinks(path)
-	if parent := filepath.Dir(path); errors.Is(err, fs.ErrNotExist) && parent != path {
-		return filepath.Join(followLinks(parent), filepath.Base(path))
-	}
-	if err != nil {
-		return path // using it will say what is wrong
-	}
-	return resolved
-}
-
-// within returns path as seen from dir, with slashes.
-func within(dir, path string) (string, bool) {
-	relative, err := filepath.Rel(dir, path)
-	return filepath.ToSlash(relative), err == nil && filepath.IsLocal(relative)
 }
 
 func hugoContent(v *tree.View, page *tree.Node) (string, error) {

@@ -49,7 +49,7 @@ func newJob(in ImportInput, into string) (*job, error) {
 	if !slices.Contains(Formats, in.Format) {
 		return nil, fault.New(fault.InvalidArg, "there is no format %.40q", in.Format).WithHint("use one of %s", strings.Join(Formats, ", "))
 	}
-	if _, inside := within(followLinks(in.Source), followLinks(into)); inside {
+	if _, inside := workspace.Within(in.Source, into); inside {
 		return nil, fault.New(fault.InvalidArg, "the workspace %s is within the source", into).
 			WithHint(`import into another folder, or run "outl init" to use a folder of Markdown where it is`)
 	}

@@ -12,8 +12,8 @@ import (
 	"outl/internal/tree"
 )
 
-// maxCopies bounds what mirrors add to an export: mirrors of mirrors can double it at every level.
-const maxCopies = 1_000_000
+// maxCopied bounds the bytes that mirrors add to an export: mirrors of mirrors can double it at every level.
+const maxCopied = 64 << 20
 
 // OPMLExportInput is the input of export_opml.
 type OPMLExportInput struct {
@@ -81,20 +81,14 @@ type opmlExporter struct {
 	originals     map[crdt.ID]*opml.Node
 	mirrored      []crdt.ID
 	onPath        map[crdt.ID]bool
-	count, copies int
+	count, copied int
 }
 
 func (x *opmlExporter) nodes(nodes []*tree.Node, copied bool) ([]*opml.Node, error) {
 	out := make([]*opml.Node, len(nodes))
 	for i, n := range nodes {
-		if x.count++; copied {
-			x.copies++
-		}
-		if x.capped && x.count > maxAgentNodes {
+		if x.count++; x.capped && x.count > maxAgentNodes {
 			return nil, fault.New(fault.LimitExceeded, "the export is over 5,000 nodes").WithHint("export a smaller part")
-		}
-		if x.copies > maxCopies {
-			return nil, fault.New(fault.LimitExceeded, "mirrors add over 1,000,000 nodes to the export").WithHint("export as md or json")
 		}
 		var err error
 		if out[i], err = x.node(n, copied); err != nil {
@@ -120,6 +114,11 @@ func (x *opmlExporter) node(n *tree.Node, copied bool) (out *opml.Node, err erro
 		out.Mirror, x.mirrored, copied = source.ID.String(), append(x.mirrored, source.ID), true
 	case !copied:
 		x.originals[n.ID], out.Handles = out, usedHandles(x.view, n)
+	}
+	if copied {
+		if x.copied += copyCost(out.Text, out.Props, len(x.onPath)); x.copied > maxCopied {
+			return nil, fault.New(fault.LimitExceeded, "mirrors add over 64 MiB to the export").WithHint("export as md or json")
+		}
 	}
 	if n.IsPage() {
 		out.Page, out.Journal, out.Folder = n.Slug(), n.IsJournal(), n.IsFolder()

@@ -21,6 +21,16 @@ func standalone(v *tree.View, page *tree.Node) (*markdown.Document, error) {
 	return doc, nil
 }
 
+// copyCost is about how many bytes a mirror's copy of a block takes, in memory and then written out with its indent.
+func copyCost(text string, props []markdown.Prop, depth int) int {
+	const perBlock, perProp, perLevel = 128, 32, 4
+	cost := perBlock + len(text) + depth*perLevel
+	for _, p := range props {
+		cost += perProp + len(p.Key) + len(p.Value)
+	}
+	return cost
+}
+
 type resolver struct {
 	view *tree.View
 	// room is how many bytes references may still add.
@@ -36,7 +46,7 @@ func (r *resolver) blocks(nodes []*tree.Node, copied bool) []*markdown.Block {
 		b := &markdown.Block{Text: source.Label(), Task: source.Task(), Props: n.Props(), Form: n.Form()}
 		copied := copied || source != n
 		if copied {
-			r.room -= len(b.Text) + len("- \n")
+			r.room -= copyCost(b.Text, b.Props, len(r.open))
 		}
 		if r.room >= 0 && !r.open[source.ID] {
 			b.Text = r.text(b.Text, []crdt.ID{source.ID})

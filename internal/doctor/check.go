@@ -15,16 +15,22 @@ import (
 	"outl/internal/store"
 	"outl/internal/term"
 	"outl/internal/tree"
+	"outl/internal/workspace"
 )
 
 // Parts is what the doctor needs from the other parts of the node. The checks return what is wrong.
 type Parts struct {
 	CheckIndex func() ([]string, error)
-	// CheckFiles also returns what is out of step though nothing is damaged.
-	CheckFiles func() (problems, warnings []string, err error)
+	CheckFiles func() (FileProblems, error)
 	DropIndex  func() error
 	// ResetFiles forgets what each file last held, and writes those that are missing.
 	ResetFiles func() error
+}
+
+// FileProblems describes the files that are out of step with the log.
+type FileProblems struct {
+	// A repair can put the Broken ones right. The Manual ones need a person, and the Waiting ones only time.
+	Broken, Manual, Waiting []string
 }
 
 // Operations returns this package's part of the table.
@@ -57,9 +63,12 @@ func (p Parts) examine(c *op.Call, _ struct{}) (Report, error) {
 	r.Actor = c.Store().Device()
 	if r.checkDatabase(c.Store()); !r.NeedsRebuild() {
 		// The check of the files takes in their edits, which a damaged database must be spared and the summary must count.
-		problems, warnings, err := p.CheckFiles()
-		r.judge(partFiles, "the files match the log", withError(problems, err))
-		r.addAll(Warn, warnings)
+		files, err := p.CheckFiles()
+		if broken := withError(files.Broken, err); len(broken) > 0 || len(files.Manual) == 0 {
+			r.judge(partFiles, "the files match the log", broken)
+		}
+		r.addAll(Error, files.Manual)
+		r.addAll(Warn, files.Waiting)
 		r.judge(partIndex, "the search index matches the notes", withError(p.CheckIndex()))
 		if err := c.Read(func(c *op.Call) error { r.summarise(c.View); return nil }); err != nil {
 			return r, err
@@ -137,9 +146,9 @@ func conflictCopies(root string) (messages []string) {
 		switch base := path.Base(name); {
 		case err != nil:
 			return fs.SkipDir
-		case entry.IsDir() && base[0] == '.' && name != "." && name != ".outl":
+		case entry.IsDir() && base[0] == '.' && name != "." && name != workspace.StateDir:
 			return fs.SkipDir
-		case name == ".outl/"+backupFolder:
+		case name == workspace.StateDir+"/"+backupFolder:
 			return fs.SkipDir
 		case conflictName().MatchString(base):
 			messages = append(messages, name+" is a conflict copy made by a file-sync tool; take what you need from it and delete it")

@@ -1,8 +1,6 @@
 package doctor
 
 import (
-	"errors"
-
 	"outl/crdt"
 	"outl/internal/op"
 	"outl/internal/store"
@@ -52,7 +50,10 @@ func (p Parts) mendFiles(c *op.Call, repair *Repair) error {
 		tx.SetSource(repairSource)
 		return files.run(tx)
 	})
-	if err = errors.Join(err, files.tidy()); err != nil {
+	if err == nil {
+		err = files.tidy()
+	}
+	if err != nil {
 		return err
 	}
 	repair.add("file", c.Workspace.Root, true, "wrote any missing files from the log")

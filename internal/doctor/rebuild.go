@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"outl/crdt"
+	"outl/internal/atomicfile"
 	"outl/internal/store"
 	"outl/internal/term"
 	"outl/internal/workspace"
@@ -57,7 +58,7 @@ func (b *Rebuilder) Run() (*Repair, error) {
 	if err := b.rebuildIn(scratch, b.recoverRest); err != nil {
 		return nil, err
 	}
-	return b.repair, store.ReplaceFile(scratch, path)
+	return b.repair, atomicfile.Rename(scratch, path)
 }
 
 func (b *Rebuilder) rebuildIn(path string, then func(db *store.Store, stranded []store.Incoming) error) error {

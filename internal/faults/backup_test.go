@@ -10,6 +10,7 @@ import (
 
 	"outl/internal/backup"
 	"outl/internal/outltest"
+	"outl/internal/workspace"
 )
 
 func TestABackupRestoresTheSameNotesAndRejoins(t *testing.T) {
@@ -38,6 +39,7 @@ func TestABackupRestoresTheSameNotesAndRejoins(t *testing.T) {
 		if got := must(os.ReadFile(filepath.Join(d.Root, "assets", "a picture.png"))); string(got) != picture {
 			t.Error("the attachment differs")
 		}
+		must(os.Stat(filepath.Join(d.Root, workspace.StateDir, workspace.PairedFile)))
 		if d != a { // the key is the first one's
 			outltest.Pair(peer, d)
 		}
@@ -86,5 +88,22 @@ func TestBackupAndRestoreOverwriteNothing(t *testing.T) {
 	d.Run("backup", "restore", f.Name(), "--into", into)
 	if _, err := os.Stat(filepath.Join(dir, "escaped")); err == nil {
 		t.Error("an entry was written outside the folder")
+	}
+}
+
+func TestNoArchiveIsWrittenAmongTheNotes(t *testing.T) {
+	d := outltest.NewBlankDevice(t)
+	save(filepath.Join(d.Root, "Trips", "Lisbon.md"), "- pack\n")
+	save(filepath.Join(d.Root, "latin.md"), "caf\xe9\n")
+	d.Run("init")
+	inVault := d.Command("backup", "now")
+	inVault.Dir = filepath.Join(d.Root, "Trips")
+	if out := string(must(inVault.Output())); !strings.Contains(out, "left out latin.md") || len(must(filepath.Glob(filepath.Join(d.Home, "outl-backup-*.zip")))) != 1 {
+		t.Errorf("backup now: %s", out)
+	}
+	for _, command := range [][]string{{"backup", "now"}, {"export", "all"}} {
+		if out := d.Try("", append(command, "--out", filepath.Join(d.Root, "notes.zip"))...); !strings.Contains(out.Stderr, "inside the workspace") {
+			t.Errorf("%s: %+v", command, out)
+		}
 	}
 }

@@ -241,3 +241,13 @@ func TestDoctorReportsConflictCopiesAndDanglingReferences(t *testing.T) {
 		}
 	}
 }
+
+func TestDoctorOffersNoRepairOfAFileThatNeedsAPerson(t *testing.T) {
+	d := outltest.NewDevice(t)
+	save(pageFile(d, "latin"), "caf\xe9\n")
+	for _, args := range [][]string{{"doctor"}, {"doctor", "--repair"}} {
+		if out := d.Try("", args...); out.Code != 1 || !strings.Contains(out.Stdout, "err: pages/latin.md") || strings.Contains(out.Stdout, "repair") {
+			t.Errorf("%s: %+v", args, out)
+		}
+	}
+}

@@ -5,13 +5,12 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
-	"runtime"
 	"strings"
 
 	"go.etcd.io/bbolt"
 
 	"outl/crdt"
+	"outl/internal/atomicfile"
 )
 
 // purgedTable lists the purged nodes whose text may linger outside the log and
@@ -85,25 +84,13 @@ func (s *Store) eraseUnused() error {
 	fresh := s.path + ".new"
 	if info.Size()-used > max(used, worthACopy) && s.copyTo(fresh) == nil { // without room for a copy, zeroing still works
 		// Windows cannot replace a file that is open.
-		return errors.Join(s.db.Close(), ReplaceFile(fresh, s.path), guard(s.openFile))
+		return errors.Join(s.db.Close(), atomicfile.Rename(fresh, s.path), guard(s.openFile))
 	}
 	return errors.Join(os.RemoveAll(fresh), zero(s.path, unused)) // a crash may have left a copy
 }
 
 // worthACopy is the least free space that a purge gives back.
 const worthACopy = 4 << 20
-
-// ReplaceFile renames durably: writes to the new file must not be lost to the old one in a power cut.
-func ReplaceFile(from, to string) error {
-	if err := os.Rename(from, to); err != nil || runtime.GOOS == "windows" {
-		return err
-	}
-	dir, err := os.Open(filepath.Dir(to))
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
-}
 
 // CopyTo writes a consistent copy of the database, without its free pages.
 func (s *Store) CopyTo(path string) error {

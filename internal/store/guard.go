@@ -6,7 +6,6 @@ import (
 	"log/slog"
 	"runtime/debug"
 	"strings"
-	"syscall"
 
 	"outl/internal/fault"
 )
@@ -35,9 +34,6 @@ func guard(fn func() error) (err error) {
 	return explain(fn())
 }
 
-// DiskFull is the code of a write that found no room.
-const DiskFull fault.Code = "DISK_FULL"
-
 // explain goes by the message, because bbolt gives the errors about its file's size no type.
 func explain(err error) error {
 	if _, explained := errors.AsType[*fault.Error](err); err == nil || explained {
@@ -46,12 +42,8 @@ func explain(err error) error {
 	if strings.HasPrefix(err.Error(), "file size too small") {
 		return damaged("the file is shorter than its headers")
 	}
-	const windowsDiskFull = "not enough space on the disk"
-	for _, cause := range []string{syscall.ENOSPC.Error(), syscall.EDQUOT.Error(), syscall.EFBIG.Error(), windowsDiskFull} {
-		if strings.Contains(err.Error(), cause) {
-			return fault.New(DiskFull, "there is no room to write: %s", cause).
-				WithHint("free some space and try again; all that was saved before is safe")
-		}
+	if full := fault.NoRoom(err); full != nil {
+		return full
 	}
 	return err
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"os/user"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -40,18 +39,6 @@ type lastWorkspace struct {
 	Last string `toml:"last"`
 }
 
-// homeDir works in the stripped environment that MCP hosts give their servers.
-func homeDir() (string, error) {
-	if home, err := os.UserHomeDir(); err == nil {
-		return home, nil
-	}
-	u, err := user.Current()
-	if err != nil {
-		return "", fault.New(fault.NoWorkspace, "cannot find your home folder: %v", err).WithHint("set HOME")
-	}
-	return u.HomeDir, nil
-}
-
 // UserConfigDir is where the user's settings, and by default the device keys, are kept.
 func UserConfigDir() (string, error) {
 	if base := os.Getenv("XDG_CONFIG_HOME"); base != "" {
@@ -64,13 +51,16 @@ func (c *Config) read(data []byte) error {
 	return toml.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), c)
 }
 
+// UserConfig returns the settings that a new workspace would have.
+func UserConfig() (Config, error) { return loadConfig() }
+
 // loadConfig reads the user's config and then each override.
 func loadConfig(overrides ...string) (Config, error) {
 	var config Config
 	config.Assets.MaxBytes = 100 << 20
 	config.Sync.Discovery, config.Sync.PortMapping = true, true
 	if dir, err := UserConfigDir(); err == nil {
-		overrides = slices.Insert(overrides, 0, filepath.Join(dir, configFile))
+		overrides = slices.Insert(overrides, 0, filepath.Join(dir, ConfigFile))
 	}
 	for _, path := range overrides {
 		data, err := os.ReadFile(path)
@@ -98,7 +88,7 @@ func (w *Workspace) Remember() error {
 	if err != nil {
 		return err
 	}
-	path := filepath.Join(dir, configFile)
+	path := filepath.Join(dir, ConfigFile)
 	old, err := os.ReadFile(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err

@@ -24,8 +24,8 @@ func DeviceID(key ed25519.PublicKey) crdt.ID {
 	return crdt.ID(sum[:len(crdt.ID{})])
 }
 
-// keyPointerFile, in the state folder, holds the path of the key file.
-const keyPointerFile = "device-key-path"
+// KeyPointerFile, in the state folder, holds the path of the key file.
+const KeyPointerFile = "device-key-path"
 
 // keyFile lives outside the workspace, so that a copy of the notes is not a copy of the device.
 type keyFile struct {
@@ -64,7 +64,7 @@ func (f keyFile) write(path string) error {
 }
 
 func readKey(root string) (path string, file keyFile, found bool) {
-	pointer, err := os.ReadFile(filepath.Join(root, StateDir, keyPointerFile))
+	pointer, err := os.ReadFile(filepath.Join(root, StateDir, KeyPointerFile))
 	if err != nil {
 		return "", file, false
 	}
@@ -100,7 +100,7 @@ func (w *Workspace) newDevice() (Device, error) {
 	if err != nil {
 		return Device{}, fmt.Errorf("save the device key (OUTL_DEVICE_DIR chooses another folder): %w", err)
 	}
-	return device, atomicfile.Write(w.State(keyPointerFile), []byte(path))
+	return device, atomicfile.Write(w.State(KeyPointerFile), []byte(path))
 }
 
 func deviceDir() (string, error) {

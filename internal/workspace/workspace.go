@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"outl/internal/atomicfile"
 	"outl/internal/fault"
@@ -19,8 +18,9 @@ const (
 	StateDir     = ".outl"
 	DatabaseFile = "outl.db"
 	// PairedFile exists once the device has had a peer, which a damaged database may no longer say.
-	PairedFile = "paired"
-	configFile = "config.toml"
+	PairedFile    = "paired"
+	GitIgnoreFile = ".gitignore"
+	ConfigFile    = "config.toml"
 )
 
 // Workspace is a folder that outl has been set up in.
@@ -46,7 +46,7 @@ func Open(root string) (*Workspace, error) {
 	if !Exists(root) {
 		return nil, fault.New(fault.NoWorkspace, "%s is not an outl workspace", root).WithHint(`run "outl init %s" to make it one`, root)
 	}
-	w.Config, err = loadConfig(w.State(configFile))
+	w.Config, err = loadConfig(w.State(ConfigFile))
 	return w, err
 }
 
@@ -67,10 +67,10 @@ func Create(root string) (*Workspace, error) {
 		}
 		if err == nil {
 			// The log belongs to this device alone, even if the notes are kept in git.
-			err = atomicfile.Write(w.State(".gitignore"), []byte("*\n"))
+			err = atomicfile.Write(w.State(GitIgnoreFile), []byte("*\n"))
 		}
 		if err == nil {
-			err = atomicfile.Write(w.State(configFile), []byte("# Settings here override the user's config for this workspace.\n"))
+			err = atomicfile.Write(w.State(ConfigFile), []byte("# Settings here override the user's config for this workspace.\n"))
 		}
 		if err != nil {
 			return nil, fault.New(fault.NoWorkspace, "cannot create a workspace in %s: %v", root, err).WithHint("choose a folder that you can write to")
@@ -80,7 +80,7 @@ func Create(root string) (*Workspace, error) {
 }
 
 // Exists reports whether root is a workspace.
-func Exists(root string) bool { return exists(filepath.Join(root, StateDir, configFile)) }
+func Exists(root string) bool { return exists(filepath.Join(root, StateDir, ConfigFile)) }
 
 func exists(path string) bool {
 	_, err := os.Stat(path)
@@ -90,7 +90,7 @@ func exists(path string) bool {
 // IsRust reports whether root is a workspace of the Rust outl, which uses the same state folder.
 func IsRust(root string) bool {
 	state := filepath.Join(root, StateDir)
-	if exists(filepath.Join(state, DatabaseFile)) || exists(filepath.Join(state, ".gitignore")) && !exists(filepath.Join(state, "workspace-id")) {
+	if exists(filepath.Join(state, DatabaseFile)) || exists(filepath.Join(state, GitIgnoreFile)) && !exists(filepath.Join(state, "workspace-id")) {
 		return false
 	}
 	return exists(filepath.Join(state, "workspace-id")) || exists(state) && exists(filepath.Join(root, "ops"))
@@ -102,18 +102,6 @@ func refuseRust(root string) error {
 	}
 	return fault.New(fault.NoWorkspace, "%s is a workspace of the Rust outl; nothing was changed", root).
 		WithHint(`bring it into a new folder with "outl import outl %s NEW-FOLDER"`, root)
-}
-
-// Expand makes a path absolute, reading a leading "~" as the home folder.
-func Expand(path string) (string, error) {
-	if rest, ok := strings.CutPrefix(path, "~"); ok && (rest == "" || os.IsPathSeparator(rest[0])) {
-		home, err := homeDir()
-		if err != nil {
-			return "", err
-		}
-		path = home + rest
-	}
-	return filepath.Abs(path)
 }
 
 // Find returns the root of the workspace that a command means, given the path

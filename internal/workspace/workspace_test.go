@@ -58,7 +58,7 @@ func TestFindOrder(t *testing.T) {
 	}
 	expect("", "outl")
 
-	config := filepath.Join(home, ".config", "outl", configFile)
+	config := filepath.Join(home, ".config", "outl", ConfigFile)
 	check(t, os.MkdirAll(filepath.Dir(config), 0o700))
 	check(t, os.WriteFile(config, []byte("\ufeff# mine\r\n[workspace]\r\n[calendar]\r\ntimezone = 'Asia/Tokyo'\r\n"), 0o600))
 	for _, name := range []string{"first", "second"} {
