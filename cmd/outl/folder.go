@@ -3,6 +3,7 @@ package main
 import (
 	"os"
 
+	"outl/internal/fault"
 	"outl/node"
 )
 
@@ -21,15 +22,25 @@ func reconcileCommand() command {
 
 // pageWriteCommand reads the page from a pipe or a file unless a flag gives it.
 func pageWriteCommand() command {
-	c := commandFor(node.Table().Find("page_write"))
-	run := c.run
+	o := node.Table().Find("page_write")
+	c := commandFor(o)
 	c.run = func(s *session) error {
-		if info, err := os.Stdin.Stat(); err == nil && info.Mode()&os.ModeCharDevice == 0 && !s.cli.IsSet("md") {
+		info, err := os.Stdin.Stat()
+		piped := err == nil && info.Mode()&os.ModeCharDevice == 0 && !s.cli.IsSet("md")
+		if piped {
 			if err := s.cli.Set("md", "-"); err != nil {
 				return err
 			}
 		}
-		return run(s)
+		args, err := s.arguments(o, s.cli.Args().Slice())
+		if err != nil {
+			return err
+		}
+		// This is how a pipe looks when the command before it has failed.
+		if piped && string(args["md"]) == `""` {
+			return fault.New(fault.InvalidArg, "standard input is empty; nothing was changed").WithHint(`to empty the page, pass --md ""`)
+		}
+		return s.perform(o, args)
 	}
 	return c
 }

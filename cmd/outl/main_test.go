@@ -25,6 +25,7 @@ func TestCommandLines(t *testing.T) {
 		{args: "block|append|--text|- item|help", stdout: "wrote blk-"},
 		{args: "block|append-tree|--page|help|--tree|-", stdin: "\ufeff" + `{"text":"piped"}`, stdout: "wrote blk-"},
 		{args: "page|render|help", stdout: "- piped\n\n"},
+		{args: "page|write|help", code: 1, stderr: "standard input is empty"},
 		{args: "page|prop|set|help|k = a=b", stdout: "k:: a=b"},
 		{args: "page|prop|get|help|k", stdout: "\"a=b\"\n"},
 		{args: "page|create|Crème & Tea!|--slugify|--content|{\"text\":\"x\"}", stdout: "created creme-tea"},

@@ -31,6 +31,15 @@ func prepared(t *testing.T, host string, c Config) *Listener {
 	return l
 }
 
+func TestALinkUsesTheNameOnAGivenCertificate(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "https.pem")
+	prepared(t, "notes.example", Config{OwnCertFile: file})
+	l := prepared(t, "192.0.2.1", Config{CertFile: file, KeyFile: file})
+	if err := l.guard.certificate.VerifyHostname(l.name()); err != nil {
+		t.Error(err)
+	}
+}
+
 func TestOnlyLoopbackOrAProxyGoesWithoutTLS(t *testing.T) {
 	own := filepath.Join(t.TempDir(), "new", "https.pem")
 	first := prepared(t, "192.0.2.1", Config{OwnCertFile: own}).Fingerprint

@@ -87,12 +87,26 @@ func Listen(ctx context.Context, c Config) (*Listener, error) {
 		return nil, fault.New(CannotListen, "%v", err).WithHint("choose another address, such as 127.0.0.1:3001, or stop what uses this one")
 	}
 	_, l.port, _ = net.SplitHostPort(l.Addr())
-	l.URL = l.guard.originOf(net.JoinHostPort(reachableName(l.host), l.port))
+	l.URL = l.guard.originOf(net.JoinHostPort(l.name(), l.port))
 	return l, nil
 }
 
 // Addr is the address that was opened, with its real port.
 func (l *Listener) Addr() string { return l.socket.Addr().String() }
+
+// name is the host in the listener's URL. A given certificate decides it, so that a link opens without a warning.
+func (l *Listener) name() string {
+	name, given := reachableName(l.host), l.guard.certificate
+	if given == nil || l.Fingerprint != "" || l.guard.loopback || given.VerifyHostname(name) == nil {
+		return name
+	}
+	for _, certified := range given.DNSNames {
+		if !strings.HasPrefix(certified, "*") && !IsLoopback(certified) {
+			return certified
+		}
+	}
+	return name
+}
 
 // reachableName replaces "every interface" with an address that another device can use.
 func reachableName(host string) string {
