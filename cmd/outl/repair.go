@@ -119,10 +119,6 @@ func restoreBackup(s *session) error {
 		return err
 	}
 	s.remember()
-	if s.json {
-		s.printJSON(op.Wrap(op.MustMarshal(restored), nil))
-	} else {
-		restored.Print(s.out)
-	}
+	s.present(restored)
 	return nil
 }

@@ -118,7 +118,7 @@ func (in addInput) destination(c *op.Call, d *Destination) (*tree.Node, error) {
 
 // sourcePath keeps an agent from reading secrets, or pages with their spoilers, by attaching them.
 func sourcePath(c *op.Call, given string) (string, error) {
-	if c.Caller.Remote || c.Caller.Scope != nil {
+	if !c.Caller.SeesFiles() {
 		return "", fault.New(fault.Forbidden, "this connection may not name files").WithHint(`ask the user to run "outl asset add"`)
 	}
 	path, err := workspace.Expand(given)

@@ -39,7 +39,7 @@ func (o HugoFile) Print(p *term.Printer) {
 
 func exportHugo(c *op.Call, in hugoInput) (HugoFile, error) {
 	out := HugoFile{Slug: in.Slug}
-	if c.Caller.Remote || c.Caller.Scope != nil {
+	if !c.Caller.SeesFiles() {
 		return out, fault.New(fault.Forbidden, "this connection may not name files").WithHint("use export_md")
 	}
 	var content string

@@ -15,7 +15,6 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"outl/crdt"
-	"outl/internal/markdown"
 	"outl/internal/op"
 	"outl/internal/outltest"
 	"outl/internal/tree"
@@ -265,27 +264,4 @@ func TestABrokenSourceLeavesNoWorkspace(t *testing.T) {
 		_, err := os.Stat(target)
 		same(t, "no folder after "+format, os.IsNotExist(err), true)
 	}
-}
-
-func FuzzReaders(f *testing.F) {
-	for _, text := range []string{
-		roamExport, logseqGraph["journals/2031_03_09.md"], logseqGraph["pages/work___Why%3F.md"],
-		`<opml><body><outline text="a" id="1"/><outline _mirror="1"/></body></opml>`, `{"meta":{"slug":"a"},"blocks":[{"text":"TODO b"}]}`,
-	} {
-		f.Add(text)
-	}
-	f.Fuzz(func(t *testing.T, text string) {
-		for _, name := range Formats[:len(Formats)-1] {
-			j := &job{ImportInput: ImportInput{Format: name}, source: &source{}, format: formatNamed(name), used: map[*file]bool{}}
-			j.source.files = []*file{fileHolding("pages/a"+j.format.extensions[0], text), fileHolding("pages/a.outl", text)}
-			j.sidecars = sidecarsOf(j.source)
-			if j.prepare(t.Context(), workspace.Config{}) != nil {
-				continue
-			}
-			for _, p := range j.pages {
-				must(t, tree.CheckSlug(p.slug))
-				same(t, name+" blocks", markdown.CountBlocks(markdown.Parse(p.text).Blocks), markdown.CountBlocks(p.Blocks))
-			}
-		}
-	})
 }

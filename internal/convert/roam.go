@@ -74,18 +74,6 @@ func readRoam(j *job, f *file) ([]*page, error) {
 	return pages, nil
 }
 
-func lineAt(text string, offset int64) int {
-	return 1 + strings.Count(text[:min(int(offset), len(text))], "\n")
-}
-
-// brokenJSON finds the line of an error, which a streaming decoder does not know.
-func brokenJSON(text string, err error) error {
-	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal([]byte(text), &struct{}{})); ok {
-		return fmt.Errorf("line %d: %w; what follows is not read", lineAt(text, max(syntax.Offset-1, 0)), syntax)
-	}
-	return err
-}
-
 func (j *job) roamPage(n roamNode) *page {
 	title := strings.TrimSpace(tidy(n.Title))
 	p := &page{path: ": " + title, own: extra{uid: n.UID}}

@@ -55,11 +55,11 @@ func Unreadable(root string, cause error) Report {
 }
 
 func (p Parts) examine(c *op.Call, _ struct{}) (Report, error) {
-	r := newReport(c.Workspace.Root)
-	if c.Caller.Scope != nil {
-		return r, fault.New(fault.Forbidden, "the doctor reads the whole workspace, and this connection has only part of it").
+	if !c.Caller.SeesFiles() {
+		return Report{}, fault.New(fault.Forbidden, "the doctor reads the whole workspace and its files, which this connection may not").
 			WithHint(`ask the user to run "outl doctor"`)
 	}
+	r := newReport(c.Workspace.Root)
 	r.Actor = c.Store().Device()
 	if r.checkDatabase(c.Store()); !r.NeedsRebuild() {
 		// The check of the files takes in their edits, which a damaged database must be spared and the summary must count.

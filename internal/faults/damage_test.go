@@ -93,12 +93,17 @@ func TestDamageGivesNoWrongTextAndIsRepaired(t *testing.T) {
 				t.Errorf("a read of %s gave the wrong text:\n%s", slug, out.Stdout)
 			}
 			noTrace(t, d.Try("", "search", "note"))
+			// A write to a damaged page must not carry the damage into its file.
+			want, write := maps.Clone(notes), d.Try("", "block", "append", "--page", slug, "--text", "written-while-damaged.")
+			if noTrace(t, write); write.Code == 0 {
+				want["pages/"+slug+".md"] += "- written-while-damaged.\n"
+			}
 			noTrace(t, d.Try("", "doctor"))
 			if repair := outltest.Data[doctor.Report](d, "doctor", "--repair").Repair; repair != nil && repair.Actions[0].Kind == "database" {
 				must(os.Stat(filepath.Join(repair.BackupDir, "outl.db")))
 			}
-			if after := notesOf(d); !maps.Equal(after, notes) {
-				t.Errorf("the files changed:\n%s", differences(notes, after))
+			if after := notesOf(d); !maps.Equal(after, want) {
+				t.Errorf("the files changed:\n%s", differences(want, after))
 			}
 			d.Run("daily", "append", "still working")
 			healthy(d)
