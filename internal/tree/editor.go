@@ -76,20 +76,20 @@ func (e *Editor) SetText(n *Node, text string) error {
 	if err := e.checkGrowth(n, len(text)-len(n.state.Raw)); err != nil {
 		return err
 	}
-	op, changed := crdt.Rewrite(n.state, text)
-	if !changed {
+	ops := n.joined.Rewrite(text)
+	if len(ops) == 0 {
 		// An agent has guessed a spoiler, and must not learn so from the lack of a change.
-		op = crdt.Op{Kind: crdt.OpSplice, Node: n.ID, Seen: n.state.Version()}
+		ops = []crdt.Op{{Kind: crdt.OpSplice, Node: n.ID, Seen: n.state.Version()}}
 	}
-	return e.emitContent(op, n, text)
+	return e.emitContent(ops, n, text)
 }
 
-// emitContent is emit for an op that changes a node's content and leaves it with a text.
-func (e *Editor) emitContent(op crdt.Op, n *Node, text string) error {
-	if err := e.guard([]crdt.Op{op}); err != nil {
+// emitContent is emit for ops that change a node's content and leave it with a text.
+func (e *Editor) emitContent(ops []crdt.Op, n *Node, text string) error {
+	if err := e.guard(ops); err != nil {
 		return err
 	}
-	return e.record(append(e.keepTwins(n, text), op), n)
+	return e.record(append(e.keepTwins(n, text), ops...), n)
 }
 
 // keepTwins bonds a block's members if new content could part them, or join them with a sibling.
@@ -147,7 +147,7 @@ func (e *Editor) Set(n *Node, props ...crdt.Prop) error {
 	}
 	op := crdt.Op{Kind: crdt.OpSet, Node: n.ID, Props: props}
 	if slices.ContainsFunc(props, crdt.Prop.IsContent) {
-		return e.emitContent(op, n, n.state.Text())
+		return e.emitContent([]crdt.Op{op}, n, n.state.Text())
 	}
 	return e.emit([]crdt.Op{op}, n)
 }

@@ -28,10 +28,7 @@ func (e *Editor) Revert(n *Node, before, after string, others []string) error {
 	if e.Exposes(text, others) {
 		return wouldReveal()
 	}
-	if op, changed := crdt.Rewrite(n.state, text); changed {
-		return e.Apply(op)
-	}
-	return nil
+	return e.Apply(n.joined.Rewrite(text)...)
 }
 
 // RevertProp is Revert for a prop.
