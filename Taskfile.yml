@@ -22,11 +22,7 @@ tasks:
 
   test:sim:
     desc: Run the simulation on SEEDS seeds (default 10,000); TMPDIR=/dev/shm halves its time
-    # A finished seed's memory is held until its process ends, so each process runs 100.
-    cmd: |
-      for start in $(seq 0 100 $(({{.SEEDS | default 10000}} - 1))); do
-        GOGC=800 OUTL_SIM_START=$start OUTL_SIM_SEEDS=100 go test -count=1 -run Simulation ./sync || exit 1
-      done
+    cmd: GOGC=800 OUTL_SIM_SEEDS={{.SEEDS | default 10000}} go test -count=1 -timeout 0 -run Simulation ./sync
 
   test:fuzz:
     desc: Fuzz each parser for TIME (default 5m)

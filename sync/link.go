@@ -191,13 +191,17 @@ func (l *link) receive(inbox chan<- *Message) error {
 	}
 }
 
+// transmit watches the store itself, which spares a new change one hop between threads.
 func (l *link) transmit() error {
+	commits, stop := l.remote.mesh.service.Store.Watch()
+	defer stop()
 	for l.ctx.Err() == nil {
 		m, err := l.session.Next()
 		if m != nil {
 			err = l.write(m)
 		} else if err == nil {
 			select {
+			case <-commits:
 			case <-l.writable:
 			case <-l.ctx.Done():
 			}

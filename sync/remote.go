@@ -101,7 +101,6 @@ func (r *remote) noteCommit() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.link != nil {
-		r.link.writable.raise()
 		r.link.retry.raise()
 	} else if r.dialling == nil && time.Since(r.diallingSince) > dialPatience {
 		r.tryOnce.raise()

@@ -8,9 +8,13 @@ import (
 )
 
 const (
-	maxOffer = 1 << 14
+	// maxOffer is the longest array that the CBOR decoder takes.
+	maxOffer = 1 << 17
 	// batchBytes is the size of the bodies in one message, and so of one commit on the peer.
 	batchBytes = 1 << 20
+	// Small changes are scattered over the state, so a commit of a few thousand rewrites nearly as
+	// many disk pages as one of many more. They count for a part of their size.
+	smallChange, smallDiscount = 1 << 10, 12
 	// An offer of a few small changes, just made here, carries their bodies: no one else can have sent them.
 	eagerChanges, eagerBytes = 16, 32 << 10
 )
@@ -111,8 +115,12 @@ func (s *source) bodies(tx *store.Tx) *Message {
 		if len(s.rest) == 0 {
 			s.rest, s.wanted = slices.Clone(tx.Encoded(s.wanted[0])), s.wanted[1:]
 		}
-		size := min(room, len(s.rest))
-		m.Bodies, s.rest, room = append(m.Bodies, s.rest[:size]), s.rest[size:], room-size
+		size, cost := len(s.rest), len(s.rest)/smallDiscount+smallDiscount
+		if size >= smallChange {
+			size = min(room, size)
+			cost = size
+		}
+		m.Bodies, s.rest, room = append(m.Bodies, s.rest[:size]), s.rest[size:], room-cost
 	}
 	if m.Unfinished = len(s.rest) > 0; !m.Unfinished {
 		s.rest = nil

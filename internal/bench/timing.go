@@ -27,9 +27,9 @@ func sample(n int, step func(i int) float64) timings {
 	return t
 }
 
-// await polls, pausing so that the processes under test keep the cores.
+// await polls, pausing so that the processes under test keep the cores. time.Sleep would round each pause up to a millisecond.
 func await(pause time.Duration, holds func() bool) {
-	for deadline := time.Now().Add(10 * time.Minute); !holds(); time.Sleep(pause) {
+	for deadline := time.Now().Add(10 * time.Minute); !holds(); nap(pause) {
 		expect(time.Now().Before(deadline), "the awaited state never came")
 	}
 }

@@ -102,7 +102,7 @@ func (d Dir) Look(file string) (Stat, error) {
 // Shows reports whether a path has this Stat. It is quicker than Look, since it may pass through a link.
 func (d Dir) Shows(file string, stat Stat) bool {
 	info, err := os.Lstat(d.Abs(file))
-	return err == nil && StatOf(info) == stat
+	return err == nil && StatOf(info) == stat || absent(err) && stat.Missing()
 }
 
 // Exists reports whether anything is at a path.

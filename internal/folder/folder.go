@@ -34,6 +34,8 @@ type Folder struct {
 	// unsettled is set while a noticed edit is being taken in, or is in doubt.
 	unsettled atomic.Bool
 	batching  atomic.Bool
+	// replacing holds the disk.Stat of each file whose record a pass has put ahead of it, so that reads need not wait for the pass.
+	replacing sync.Map
 
 	// mu lets one pass run at a time, and guards the rest.
 	mu sync.Mutex
@@ -163,7 +165,7 @@ func (f *Folder) changedFiles(v *tree.View, slug string) []string {
 	}
 	if page := v.Lookup(slug); page != nil {
 		if path, r, found := recordOfPage(v.Tx(), page.ID); found {
-			if f.dir.Shows(path, r.Stat) {
+			if old, due := f.replacing.Load(path); due && f.dir.Shows(path, old.(disk.Stat)) || f.dir.Shows(path, r.Stat) {
 				return nil
 			}
 			if stat, same := f.unchanged(path, r); same || r.Held && stat.Missing() {

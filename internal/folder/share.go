@@ -20,6 +20,7 @@ func (f *Folder) ShareCommit(c *op.Call, run func() error) error {
 		return run()
 	}
 	defer f.mu.Unlock()
+	defer f.replacing.Clear()
 	var renderings []*rendering
 	c.Alongside = func(tx *store.Tx) { renderings = f.intendAlongside(tx) }
 	if err := run(); err != nil {

@@ -42,6 +42,7 @@ func (f *Folder) writeDue() (changed []string, err error) {
 	var s *survey
 	var head uint64
 	var rehomed map[string]record
+	defer f.replacing.Clear()
 	if err := f.store.View(func(tx *store.Tx) error {
 		if head = tx.Head().Seq; head != f.seq || f.retry && len(f.behind) > 0 {
 			s = f.survey(tx, f.precarious)
@@ -295,6 +296,7 @@ func (f *Folder) intend(tx *store.Tx, r *rendering) error {
 	if r.intended = r.old.Page.IsZero() || r.Hash != r.old.Hash; r.intended {
 		r.Stat = disk.Fresh(int64(len(r.text)))
 		markUnconfirmed(tx, r.path)
+		f.replacing.Store(r.path, r.expected)
 	}
 	r.oldVersions = versionsAt(tx, r.path)
 	r.oldVersions.with(r.version).save(tx, r.path)

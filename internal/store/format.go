@@ -82,7 +82,7 @@ func (s *Store) rebuild() error {
 }
 
 func (tx *Tx) clearState() {
-	for _, name := range derivedTables {
+	for _, name := range append([]string{snapshotsTable}, bundledTables...) {
 		tx.Table(name).Clear()
 	}
 	tx.Table(metaTable).Delete(headKey)

@@ -30,7 +30,7 @@ type Table struct {
 func (tx *Tx) Table(name string) *Table {
 	t := tx.tables[name]
 	if t == nil {
-		t = &Table{tx: tx, name: name, top: tx.topOf(name), bundled: slices.Contains(derivedTables, name)}
+		t = &Table{tx: tx, name: name, top: tx.topOf(name), bundled: slices.Contains(bundledTables, name)}
 		tx.tables[name] = t
 	}
 	return t
