@@ -1,6 +1,7 @@
 package attach
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"os"
@@ -68,8 +69,8 @@ func (s *Service) add(c *op.Call, in addInput) (out Added, err error) {
 	}
 	b, err := s.stashFile(source)
 	if err != nil {
-		return out, fault.New(fault.InvalidArg, "cannot attach %s: %s", in.Path, disk.Cause(err)).
-			WithHint("name a readable file within the size limit")
+		return out, cmp.Or(fault.NoRoom(err), fault.New(fault.InvalidArg, "cannot attach %s: %s", in.Path, disk.Cause(err)).
+			WithHint("name a readable file within the size limit"))
 	}
 	out.DisplayName = strings.ToValidUTF8(filepath.Base(in.Path), "\uFFFD")
 	out.RelPath = layout.AssetPath(b.Hash, out.DisplayName)

@@ -74,6 +74,16 @@ func TestAFullDiskGivesAClearErrorAndWorkResumes(t *testing.T) {
 				t.Errorf("%s cannot be read while the disk is full", word)
 			}
 		}
+		source := filepath.Join(d.Home, "vault")
+		save(filepath.Join(source, "a.md"), "- ![](a.png) "+filler(mib/2)+"\n")
+		for _, args := range [][]string{
+			{"asset", "add", sized(filepath.Join(source, "a.png"), mib)}, {"import", "obsidian", source}, {"backup", "now"},
+		} {
+			if out := d.Try("", args...); !strings.Contains(out.Stderr, "DISK_FULL") {
+				t.Errorf("%s on a full disk: %+v", args[0], out)
+			}
+		}
+		noTrace(t, d.Try("", "doctor", "--repair"))
 		noTrace(t, d.Try("", "trash", "purge", "doomed", "--confirm"))
 
 		check(os.Remove(ballast))

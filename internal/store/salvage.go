@@ -82,18 +82,13 @@ func (s *Salvage) carveChanges(data []byte) {
 
 // carveSmallTable finds old copies of a table that is small enough for bbolt to store after its name.
 func (s *Salvage) carveSmallTable(data []byte, name string) {
-	// A bucket header with no root page, then a page header, then one element for each record.
-	const noRoot, countAt, elementsAt, elementSize = 8, 26, 32, 16
-	for _, table := range bytes.Split(data, append([]byte(name), make([]byte, noRoot)...))[1:] {
-		_ = guard(func() error { // reading past a copy that is cut short ends that copy
-			for i := range int(binary.NativeEndian.Uint16(table[countAt-noRoot:])) {
-				element := table[elementsAt-noRoot+i*elementSize:]
-				field := func(n int) uint32 { return binary.NativeEndian.Uint32(element[4*n:]) }
-				pair := element[field(1):]
-				s.keep(name, pair[:field(2)], pair[field(2):][:field(3)])
-			}
-			return nil
-		})
+	const noTopPage = "\x00\x00\x00\x00\x00\x00\x00\x00"
+	for _, rest := range bytes.Split(data, []byte(name+noTopPage))[1:] {
+		p := page(rest[min(len(rest), bucketHeaderSize-len(noTopPage)):])
+		for i := 0; p.hasSoundHeader() && i < p.count(); i++ {
+			key, record := p.entry(i)
+			s.keep(name, key, record)
+		}
 	}
 }
 

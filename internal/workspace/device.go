@@ -24,7 +24,7 @@ func DeviceID(key ed25519.PublicKey) crdt.ID {
 	return crdt.ID(sum[:len(crdt.ID{})])
 }
 
-// KeyPointerFile, in the state folder, holds the path of the key file.
+// KeyPointerFile is in the state folder, and holds the path of the key file.
 const KeyPointerFile = "device-key-path"
 
 // keyFile lives outside the workspace, so that a copy of the notes is not a copy of the device.
