@@ -296,11 +296,16 @@ func (in dailyRangeInput) bounds(c *op.Call) (from, to time.Time, err error) {
 func dailyRange(c *op.Call, in dailyRangeInput) (journalRange, error) {
 	from, to, err := in.bounds(c)
 	out, limit := journalRange{Journals: []rangeDay{}}, in.Limit(c.Caller)
+	var mirrored mirrorCost
 	for date, room := from, limit; err == nil && !date.After(to); date = date.AddDate(0, 0, 1) {
 		day := rangeDay{Date: calendar.ISO(date)}
+		if mirrored.spent() {
+			out.Rest = RestFrom(day.Date)
+			break
+		}
 		if page := (Day{Date: day.Date}).Journal(c.View); page != nil {
 			var rest Excerpt
-			day.Outline, rest, err = Window{Depth: in.Depth}.Outline(c, page, limit)
+			day.Outline, rest, err = Window{Depth: in.Depth}.outline(c, page, limit, &mirrored)
 			day.Exists, day.Meta, day.OutlineCursor, day.Rev = true, new(MetaOf(page)), rest.NextCursor, rest.Rev
 		}
 		if room = spend(room, day); room < 0 && len(out.Journals) > 0 {

@@ -17,7 +17,11 @@ type Window struct {
 
 // Outline returns the blocks beneath top. A later part repeats the ancestors of its first block.
 func (w Window) Outline(c *op.Call, top *tree.Node, limit int) ([]Node, Excerpt, error) {
-	r := outlineReader{view: c.View, room: limit, limit: limit, depth: w.Depth}
+	return w.outline(c, top, limit, new(mirrorCost))
+}
+
+func (w Window) outline(c *op.Call, top *tree.Node, limit int, mirrored *mirrorCost) ([]Node, Excerpt, error) {
+	r := outlineReader{view: c.View, room: limit, limit: limit, depth: w.Depth, mirrored: mirrored}
 	rev := top.Page().Rev()
 	if w.Cursor != "" {
 		trail, readRev, _ := strings.Cut(w.Cursor, ".")
@@ -41,17 +45,28 @@ func (w Window) Outline(c *op.Call, top *tree.Node, limit int) ([]Node, Excerpt,
 	}
 }
 
-// maxMirrored ends a read that has no budget, since mirrors of mirrors can multiply without end.
-const maxMirrored = 50_000
+// mirrorCost weighs what a read has reached through mirrors, in short blocks.
+// It ends a read that has no budget, since mirrors of mirrors can multiply without end.
+type mirrorCost int
+
+func (c *mirrorCost) spent() bool { return *c >= 50_000 }
+
+func (c *mirrorCost) add(n Node) {
+	const blockBytes, itemBytes = 512, 64
+	size := len(n.Text) + itemBytes*(len(n.Tokens)+len(n.Properties))
+	for _, pair := range n.Properties {
+		size += len(pair[0]) + len(pair[1])
+	}
+	*c += mirrorCost(1 + size/blockBytes)
+}
 
 type outlineReader struct {
 	view               *tree.View
 	room, limit, depth int
 	// resume holds the ancestors of the first block to read, then that block.
-	resume  tree.Path
-	started bool
-	// mirrored counts the blocks that were reached through a mirror.
-	mirrored int
+	resume   tree.Path
+	started  bool
+	mirrored *mirrorCost
 	// next is the trail of the first block that did not fit.
 	next    string
 	partial bool
@@ -73,13 +88,13 @@ func (r *outlineReader) children(path tree.Path, inMirror bool) (nodes []Node, l
 		}
 		path := append(path, n)
 		node, fits := r.take(n)
-		if !fits || r.mirrored >= maxMirrored {
+		if !fits || r.mirrored.spent() {
 			r.next = path.Trail()
 			return nodes, len(blocks) - i
 		}
 		mirrored := inMirror || n.IsMirror()
-		if mirrored {
-			r.mirrored++
+		if mirrored && len(r.resume) == 0 { // repeated ancestors must not keep a part from advancing
+			r.mirrored.add(node)
 		}
 		if node.CycleCapped = mirrored && path.Capped(); !node.CycleCapped {
 			node.Children, node.MoreChildren = r.children(path, mirrored)

@@ -131,3 +131,21 @@ func TestKindAndCompletionShowInTheFile(t *testing.T) {
 	}
 	u.refused(fault.InvalidArg, "block_set", args{"id": id})
 }
+
+func TestMirroredTextEndsAReadThatHasNoBudget(t *testing.T) {
+	leaf := strings.Repeat("x", 512<<10)
+	u := newOwner(t)
+	u.write("leaf", "- "+leaf+"\n")
+	source := u.lines("leaf")[1].ID
+	for day := range 3 {
+		u.write(fmt.Sprint("2031-03-0", day+1), strings.Repeat("- "+embed(source)+"\n", 60))
+	}
+	first := outltest.Get[notes.PageOutline](u.Replica, "page_get", args{"slug": "2031-03-01"})
+	rest := outltest.Get[notes.PageOutline](u.Replica, "page_get", args{"slug": "2031-03-01", "cursor": first.NextCursor})
+	if !first.Truncated || rest.Truncated || len(first.Outline)+len(rest.Outline) != 60 {
+		t.Errorf("the parts have %d and %d blocks", len(first.Outline), len(rest.Outline))
+	}
+	if days := outltest.Get[notes.Rest](u.Replica, "daily_range", args{"from": "2031-03-01", "to": "2031-03-03"}); days.NextCursor != "2031-03-02" {
+		t.Errorf("the range ends with %+v", days)
+	}
+}
