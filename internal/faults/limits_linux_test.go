@@ -13,6 +13,8 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"outl/internal/outltest"
 )
 
@@ -35,6 +37,8 @@ func capped(d *outltest.Device, cpu time.Duration, stdin io.Reader, args ...stri
 	debug.FreeOSMemory()
 	_ = os.WriteFile("/proc/self/clear_refs", []byte("5"), 0o200)
 	check(cmd.Start())
+	// A runaway must not take the machine with it. The call fails if the child has ended already.
+	_ = unix.Prlimit(cmd.Process.Pid, unix.RLIMIT_DATA, &unix.Rlimit{Cur: 3 * memoryCap, Max: 3 * memoryCap}, nil)
 	runaway := time.AfterFunc(5*cpu, func() { _ = cmd.Process.Kill() })
 	_ = cmd.Wait() // the exit code is judged below
 	runaway.Stop()
@@ -205,14 +209,19 @@ func TestAZipThatUnpacksTooFarOrElsewhere(t *testing.T) {
 }
 
 func TestMirrorsThatDoubleAtEachLevel(t *testing.T) {
+	t.Run("many levels", func(t *testing.T) { exportMirrors(t, 60, "leaf") })
+	t.Run("a long text", func(t *testing.T) { exportMirrors(t, 14, "leaf "+filler(mib/2)) })
+}
+
+func exportMirrors(t *testing.T, levels int, leaf string) {
 	d := outltest.NewDevice(t)
 	d.Run("page", "create", "p")
 	host := d.MCP()
 	add := func(in outltest.Args) string {
 		return outltest.ToolData[struct{ ID string }](host, "outl_block_append", in).ID
 	}
-	below := add(outltest.Args{"page": "p", "text": "leaf"})
-	for range 60 {
+	below := add(outltest.Args{"page": "p", "text": leaf})
+	for range levels {
 		above := add(outltest.Args{"page": "p", "text": "level"})
 		for range 2 {
 			add(outltest.Args{"parent": above, "text": "!((blk-" + strings.ToLower(below[16:]) + "))"})
@@ -222,9 +231,15 @@ func TestMirrorsThatDoubleAtEachLevel(t *testing.T) {
 	check(host.Close())
 	for _, args := range [][]string{
 		{"page", "get", "p"}, {"block", "tree", below}, {"search", "leaf"}, {"doctor"}, {"lock", below},
-		{"export", "opml"}, {"export", "all", "--format", "html", "--out", filepath.Join(d.Home, "site.zip")},
 	} {
 		capped(d, workCap, nil, args...)
+	}
+	for _, args := range [][]string{
+		{"opml"}, {"all", "--format", "html", "--out", filepath.Join(d.Home, "site.zip")}, {"hugo", "p", "--out", filepath.Join(d.Home, "site")},
+	} {
+		if out := capped(d, refusalCap, nil, append([]string{"export"}, args...)...); !strings.Contains(out.Stderr, "LIMIT_EXCEEDED") {
+			t.Errorf("export %s: exit %d: %.300s", args[0], out.Code, out.Stderr)
+		}
 	}
 }
 
