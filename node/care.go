@@ -23,7 +23,7 @@ const (
 // careOperations wires the doctor and backups to the parts that they look at.
 func (n *Node) careOperations() []*op.Op {
 	return append(
-		doctor.Operations(doctor.Parts{CheckIndex: n.index.problems, DropIndex: n.index.forget, CheckFiles: n.checkFiles, ResetFiles: n.resetFiles}),
+		doctor.Operations(doctor.Parts{CheckIndex: n.index.problems, DropIndex: n.index.drop, CheckFiles: n.checkFiles, ResetFiles: n.resetFiles}),
 		backup.Operation(&backup.Source{
 			// A restored grant may have been revoked since.
 			Omit:     []string{grantTables, op.ReceiptsTable, indexTables, folderTables, attachmentTables},

@@ -2,7 +2,6 @@ package node
 
 import (
 	"context"
-	"sync"
 
 	"outl/internal/convert"
 	"outl/internal/op"
@@ -11,12 +10,18 @@ import (
 type convertPart struct{ basePart }
 
 func (p *convertPart) operations() []*op.Op {
-	return convert.Operations(convert.Followers{CatchUp: p.catchUp, TakeIn: p.node.files.takeInAll})
+	return convert.Operations(convert.Followers{Follow: []convert.Follower{p.writeFiles, p.indexWords}, TakeIn: p.node.files.takeInAll})
 }
 
-func (p *convertPart) catchUp(ctx context.Context) {
-	var index sync.WaitGroup
-	index.Go(func() { p.node.index.prepare(ctx, false) })
-	_ = p.node.files.flush(ctx) // the flush that ends the call reports what still fails
-	index.Wait()
+// writeFiles leaves what fails to the flush that ends the call, which reports it.
+func (p *convertPart) writeFiles(ctx context.Context, commits <-chan struct{}) {
+	for range commits {
+		_ = p.node.files.flush(ctx)
+	}
+	_ = p.node.files.folder.Confirm()
+}
+
+// indexWords leaves what fails to the next search.
+func (p *convertPart) indexWords(ctx context.Context, commits <-chan struct{}) {
+	_ = p.node.index.indexer.Follow(ctx, commits)
 }

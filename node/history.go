@@ -101,7 +101,7 @@ func (p *historyPart) forget(purged []crdt.ID) error {
 		return nil
 	})
 	return errors.Join(
-		err, n.files.forget(purged), n.index.forget(),
+		err, n.files.forget(purged), n.index.indexer.Forget(purged),
 		doctor.DropCopies(n.workspace, latest), os.RemoveAll(n.workspace.State(backup.ScratchFolder)),
 	)
 }

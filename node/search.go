@@ -46,7 +46,7 @@ func (p *searchPart) around(c *op.Call, _ any, run func() error) error {
 	}
 	p.prepare(c.Context, false)
 	err := run()
-	if errors.Is(err, search.ErrDamaged) && p.forget() == nil {
+	if errors.Is(err, search.ErrDamaged) && p.drop() == nil {
 		slog.Warn("the search index was damaged, and is being rebuilt")
 		p.prepare(c.Context, false)
 		return run()
@@ -69,8 +69,7 @@ func (p *searchPart) close() error {
 	return nil
 }
 
-// forget drops the index, and with it any purged word.
-func (p *searchPart) forget() error { return p.indexer.Drop() }
+func (p *searchPart) drop() error { return p.indexer.Drop() }
 
 func (p *searchPart) problems() (problems []string, err error) {
 	err = p.node.store.View(func(tx *store.Tx) error {

@@ -8,10 +8,12 @@ import (
 	"outl/internal/op"
 )
 
+// Follower works beside an import. It gets a signal after commits, which coalesce, and ends once their channel is closed.
+type Follower func(ctx context.Context, commits <-chan struct{})
+
 // Followers are the parts of a node that an import gives work to.
 type Followers struct {
-	// CatchUp writes files and indexes for what has been committed. It runs beside the next commit.
-	CatchUp func(context.Context)
+	Follow []Follower
 	// TakeIn is called once there are new files in assets/.
 	TakeIn func(context.Context) error
 }

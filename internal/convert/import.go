@@ -87,6 +87,7 @@ func (j *job) prepare(ctx context.Context, config workspace.Config) error {
 		link(p)
 		j.assets.link(p)
 		p.text = markdown.Render(&p.Document)
+		p.key = hashOf(j.Format, p.path, p.slug, p.text)
 	})
 }
 
@@ -116,7 +117,7 @@ func runImport(c *op.Call, in ImportInput, followers Followers) (Report, error) 
 	if err := j.prepare(c.Context, c.Workspace.Config); err != nil {
 		return Report{}, err
 	}
-	if err := newWriter(j).writeAll(c, followers.CatchUp); err != nil {
+	if err := newWriter(j).writeAll(c, followers.Follow); err != nil {
 		return Report{}, err
 	}
 	report, err := j.finish(c.Workspace.Root)

@@ -28,7 +28,7 @@ type (
 type replica struct{ *outltest.Replica }
 
 func newReplica(t testing.TB) replica {
-	none := Followers{CatchUp: func(context.Context) {}, TakeIn: func(context.Context) error { return nil }}
+	none := Followers{TakeIn: func(context.Context) error { return nil }}
 	return replica{outltest.NewReplica(t, store.Options{}, notes.Operations(), Operations(none))}
 }
 

@@ -1,7 +1,6 @@
 package convert
 
 import (
-	"context"
 	"crypto/sha256"
 	"fmt"
 	"slices"
@@ -70,9 +69,7 @@ func hashOf(parts ...string) string {
 	return string(sum.Sum(nil)[:16])
 }
 
-func (w *writer) keyOf(p *page) string { return hashOf(w.Format, p.path, p.slug, p.text) }
-
-func (w *writer) writeAll(c *op.Call, catchUp func(context.Context)) error {
+func (w *writer) writeAll(c *op.Call, followers []Follower) error {
 	if w.DryRun {
 		return c.Read(func(c *op.Call) error {
 			for _, p := range w.pages {
@@ -81,15 +78,14 @@ func (w *writer) writeAll(c *op.Call, catchUp func(context.Context)) error {
 			return nil
 		})
 	}
-	committed := make(chan struct{}, 1)
-	var follower sync.WaitGroup
-	follower.Go(func() {
-		for range committed {
-			catchUp(c.Context)
-		}
-	})
-	defer follower.Wait()
-	defer close(committed)
+	var following sync.WaitGroup
+	defer following.Wait()
+	commits := make([]chan struct{}, len(followers))
+	for i, follow := range followers {
+		commits[i] = make(chan struct{}, 1)
+		defer close(commits[i])
+		following.Go(func() { follow(c.Context, commits[i]) })
+	}
 	for rest := w.pages; ; {
 		if c.Report(Progress{len(w.pages) - len(rest), len(w.pages)}); len(rest) == 0 {
 			return nil
@@ -98,9 +94,11 @@ func (w *writer) writeAll(c *op.Call, catchUp func(context.Context)) error {
 		if rest, err = w.writeBatch(c, rest); err != nil {
 			return err
 		}
-		select {
-		case committed <- struct{}{}:
-		default:
+		for _, committed := range commits {
+			select {
+			case committed <- struct{}{}:
+			default:
+			}
 		}
 	}
 }
@@ -125,7 +123,7 @@ func (w *writer) writeBatch(c *op.Call, pages []*page) ([]*page, error) {
 }
 
 func (w *writer) wasImported(v *tree.View, p *page) bool {
-	made := v.Tx().Table(importedTable).Get(w.keyOf(p))
+	made := v.Tx().Table(importedTable).Get(p.key)
 	return len(made) == len(crdt.ID{}) && v.Find(crdt.ID(made)) != nil
 }
 
@@ -249,7 +247,7 @@ func (w *writer) write(tx *store.Tx, p *page) error {
 		} else if err != nil {
 			return err
 		} else {
-			tx.Table(importedTable).Put(w.keyOf(p), made[:])
+			tx.Table(importedTable).Put(p.key, made[:])
 		}
 		tx.Seal()
 	}

@@ -30,13 +30,13 @@ func (f *Folder) stored() storedProgress {
 	return storedProgress{f.saved.Epoch, f.seq, f.layout, sorted(f.behind), sorted(f.precarious)}
 }
 
-// needsConfirming reports whether confirm has anything to do.
+// needsConfirming reports whether Confirm has anything to do.
 func (f *Folder) needsConfirming() bool {
 	return len(f.unconfirmed) > 0 || f.seq != f.saved.Seq || !maps.Equal(f.behind, setOf(f.saved.Behind))
 }
 
-// confirm syncs the files changed since it last ran, and records how far they follow the log. Passes go on during the sync.
-func (f *Folder) confirm() error {
+// Confirm syncs the files changed since it last ran, and records how far they follow the log. Passes go on during the sync.
+func (f *Folder) Confirm() error {
 	var synced map[string]uint64
 	if err := f.locked(func() error {
 		if f.needsConfirming() {

@@ -216,7 +216,7 @@ func (f *Folder) Batch() { f.batching.Store(true) }
 
 // Forget leaves nothing of purged pages and attachments in this package's tables or files.
 func (f *Folder) Forget(ctx context.Context) error {
-	return errors.Join(f.Flush(ctx), f.confirm(), f.attachments.Forget())
+	return errors.Join(f.Flush(ctx), f.Confirm(), f.attachments.Forget())
 }
 
 // Close writes the files that are due, and makes them durable.
@@ -234,7 +234,7 @@ func (f *Folder) Close() error {
 	if err == nil && due {
 		err = f.Flush(context.Background())
 	}
-	return errors.Join(err, f.confirm())
+	return errors.Join(err, f.Confirm())
 }
 
 type idSet map[crdt.ID]bool

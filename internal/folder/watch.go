@@ -127,7 +127,7 @@ func (f *Folder) confirmLater(ctx context.Context, unconfirmed <-chan struct{}) 
 		case <-ctx.Done():
 			return
 		}
-		if err := f.confirm(); err != nil {
+		if err := f.Confirm(); err != nil {
 			slog.Warn("cannot sync the files to disk", "cause", err)
 		}
 	}

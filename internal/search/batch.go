@@ -18,10 +18,10 @@ const (
 
 // batch builds one run. The caller's goroutine reads the nodes, and once they are many another splits their text.
 type batch struct {
-	tx     *store.Tx
-	taken  map[crdt.ID]struct{}
-	weight int
-	docs   []document
+	tx            *store.Tx
+	taken         map[crdt.ID]struct{}
+	nodes, weight int
+	docs          []document
 
 	shelves [shelfCount]builder
 	work    chan []document
@@ -29,17 +29,24 @@ type batch struct {
 }
 
 // build returns the segments of the nodes that fill takes.
-func build(tx *store.Tx, fill func(*batch)) (r run, segments [shelfCount][]byte) {
-	b := &batch{tx: tx, taken: map[crdt.ID]struct{}{}}
-	func() {
-		defer b.stopWorker() // also when a damaged read panics
-		fill(b)
-	}()
+func build(tx *store.Tx, fill func(*batch)) (run, [shelfCount][]byte) {
+	var b batch
+	defer b.stopWorker() // also when a damaged read panics
+	b.readFrom(tx)
+	fill(&b)
+	return b.finish()
+}
+
+// readFrom goes on in another transaction, where any node may have changed.
+func (b *batch) readFrom(tx *store.Tx) { b.tx, b.taken = tx, map[crdt.ID]struct{}{} }
+
+func (b *batch) finish() (r run, segments [shelfCount][]byte) {
+	b.stopWorker()
 	b.add(b.docs)
 	for s := range b.shelves {
 		segments[s] = b.shelves[s].encode()
 	}
-	return run{Nodes: len(b.taken), Weight: b.weight}, segments
+	return run{Nodes: b.nodes, Weight: b.weight}, segments
 }
 
 func (b *batch) full() bool { return b.weight >= maxWeight }
@@ -49,7 +56,7 @@ func (b *batch) take(n *crdt.Node) {
 		return
 	}
 	b.taken[n.ID] = struct{}{}
-	b.weight += 1 + len(n.Raw)/weightBytes
+	b.nodes, b.weight = b.nodes+1, b.weight+1+len(n.Raw)/weightBytes
 	if b.docs = appendDocuments(b.docs, b.tx, n); len(b.docs) < handOver {
 		return
 	}
@@ -67,12 +74,9 @@ func (b *batch) take(n *crdt.Node) {
 
 // takeRun reads afresh the nodes of an earlier run, which leaves out whatever they no longer hold.
 func (b *batch) takeRun(r run) {
-	for _, s := range []shelf{blockShelf, pageShelf} {
-		segment := r.open(b.tx, s)
-		for doc := 0; segment != nil && doc < segment.docs; doc++ {
-			if n := b.tx.ReadNode(segment.id(doc)); n != nil {
-				b.take(n)
-			}
+	for _, id := range r.ids(b.tx) {
+		if n := b.tx.ReadNode(id); n != nil {
+			b.take(n)
 		}
 	}
 }
@@ -87,5 +91,6 @@ func (b *batch) stopWorker() {
 	if b.work != nil {
 		close(b.work)
 		b.worker.Wait()
+		b.work = nil
 	}
 }

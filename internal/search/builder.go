@@ -27,8 +27,17 @@ type builtDoc struct {
 
 type builtTerm struct {
 	text string
+	// start is the first bytes of the text, which decide most comparisons.
+	start  uint64
+	number uint32
 	// lastUse is one more than the term's latest place in uses.
 	lastUse uint32
+}
+
+func newTerm(text string, number uint32) builtTerm {
+	var start [8]byte
+	copy(start[:], text)
+	return builtTerm{text: text, start: binary.BigEndian.Uint64(start[:]), number: number}
 }
 
 func (b *builder) add(id crdt.ID, text string) {
@@ -43,7 +52,7 @@ func (b *builder) add(id crdt.ID, text string) {
 		number, known := b.numbers[word]
 		if !known {
 			number, word = uint32(len(b.terms)), strings.Clone(word)
-			b.numbers[word], b.terms = number, append(b.terms, builtTerm{text: word})
+			b.numbers[word], b.terms = number, append(b.terms, newTerm(word, number))
 		}
 		if term := &b.terms[number]; term.lastUse <= doc.from {
 			b.uses = append(b.uses, number*maxRepeats)
@@ -67,7 +76,12 @@ func (b *builder) encode() []byte {
 		}
 		return x.id.Compare(y.id)
 	})
-	slices.SortFunc(b.terms, func(x, y builtTerm) int { return strings.Compare(x.text, y.text) })
+	slices.SortFunc(b.terms, func(x, y builtTerm) int {
+		if x.start != y.start {
+			return cmp.Compare(x.start, y.start)
+		}
+		return strings.Compare(x.text, y.text)
+	})
 
 	w := segmentWriter{layout: newLayout(len(b.docs), len(b.terms), b.words)}
 	w.out = make([]byte, w.dictionary, w.dictionary+16*len(b.terms)+2*len(b.uses))
@@ -76,7 +90,7 @@ func (b *builder) encode() []byte {
 	docs, starts := b.invert()
 	for i, term := range b.terms {
 		w.putNumber(w.entries, i, len(w.out))
-		w.writeEntry(docs, starts[b.numbers[term.text]*maxRepeats:])
+		w.writeEntry(docs, starts[term.number*maxRepeats:])
 	}
 	w.putNumber(w.entries, len(b.terms), len(w.out))
 	for chunk := range slices.Chunk(w.out, chunkBytes) {

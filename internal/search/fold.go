@@ -10,16 +10,19 @@ import (
 
 // fold returns text as it is compared: without case, accents or invisible
 // characters, and with each run of white space as one space.
-func fold(text string) string { return string(appendFolded(make([]byte, 0, len(text)), text)) }
+func fold(text string) string {
+	var room [256]byte
+	return string(appendFolded(room[:0], text))
+}
 
 func appendFolded(out []byte, text string) []byte {
 	for _, r := range norm.NFKC.String(text) {
 		switch {
+		case 'a' <= r && r < utf8.RuneSelf || ' ' < r && r < 'A' || 'Z' < r && r < 'a':
+			out = append(out, byte(r))
 		case 'A' <= r && r <= 'Z':
 			out = append(out, byte(r)+'a'-'A')
-		case ' ' < r && r < utf8.RuneSelf:
-			out = append(out, byte(r))
-		case unicode.IsSpace(r):
+		case r == ' ' || unicode.IsSpace(r):
 			if len(out) == 0 || out[len(out)-1] != ' ' {
 				out = append(out, ' ')
 			}
@@ -125,6 +128,9 @@ func words(folded string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		start, previous, kind := 0, 0, separator
 		for i, r := range folded {
+			if kind == letter && 'a' <= r && r <= 'z' {
+				continue
+			}
 			next := classOf(r)
 			switch {
 			case next != kind || kind == symbol:

@@ -8,6 +8,7 @@ import (
 	"runtime/debug"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"outl/internal/store"
@@ -29,6 +30,8 @@ type Indexer struct {
 	store *store.Store
 	// writing is held while a run is built and saved.
 	writing sync.Mutex
+	// swollen is set once a large run has been built.
+	swollen atomic.Bool
 }
 
 // NewIndexer starts nothing.
@@ -41,6 +44,9 @@ func (x *Indexer) Run(ctx context.Context) {
 	for {
 		if err := x.CatchUp(ctx); err != nil {
 			slog.Warn("the search index is behind, which slows searches", "cause", err)
+		}
+		if len(signal) == 0 && x.swollen.Swap(false) {
+			debug.FreeOSMemory() // a node that is mostly idle would hold on to it for minutes
 		}
 		select {
 		case <-signal:
@@ -68,6 +74,18 @@ func (x *Indexer) CatchUp(ctx context.Context) error {
 	x.writing.Lock()
 	defer x.writing.Unlock()
 	return x.catchUp(ctx, maxWeight)
+}
+
+// Follow indexes a bulk write as it is committed, in as few runs as it can, until commits is closed.
+func (x *Indexer) Follow(ctx context.Context, commits <-chan struct{}) error {
+	for ctx.Err() == nil {
+		x.writing.Lock()
+		step, err := x.step(quickWeight, commits)
+		if x.writing.Unlock(); err != nil || step.last && step.Weight < maxWeight {
+			return err
+		}
+	}
+	return nil
 }
 
 // Prepare indexes the log if so much of it is pending that searches would be slow.
@@ -121,11 +139,9 @@ func (x *Indexer) drop() error {
 
 func (x *Indexer) catchUp(ctx context.Context, mergeWeight int) error {
 	for mended := false; ctx.Err() == nil; {
-		step, err := x.step(mergeWeight)
+		step, err := x.step(mergeWeight, nil)
 		if errors.Is(err, ErrDamaged) && !mended {
 			mended, err = true, x.drop()
-		} else if err == nil && step.Weight > maxWeight/8 {
-			debug.FreeOSMemory() // a node that is mostly idle would hold on to it for minutes
 		}
 		if err != nil || step.last {
 			return err
@@ -146,30 +162,52 @@ type update struct {
 	merged      []run
 }
 
-// step builds a run in a read transaction, so that writers wait only while it is saved.
-func (x *Indexer) step(mergeWeight int) (u update, err error) {
-	idle := false
-	if err := x.store.View(func(tx *store.Tx) error {
-		u.manifest, u.base = loadManifest(tx), bytes.Clone(tx.Table(manifestTable).Get(manifestKey))
-		if mergeWeight == maxWeight && u.manifest.bloated(tx) {
-			u.manifest = freshManifest(tx)
-		}
-		before := u.manifest.Done
-		u.fresh = len(u.manifest.Runs) == 0
-		u.run, u.segments = build(tx, func(b *batch) {
-			u.manifest.advance(tx, b.full, b.take)
-			u.merged = u.manifest.mergeable(b.weight, mergeWeight)
-			for _, r := range u.merged {
-				b.takeRun(r)
+// step builds a run in read transactions, so that writers wait only while it is saved.
+// Until commits is closed, unless it is nil, it waits for enough to fill the run.
+func (x *Indexer) step(mergeWeight int, commits <-chan struct{}) (u update, err error) {
+	var b batch
+	defer b.stopWorker()
+	var before position
+	for first, done := true, false; !done; first = false {
+		if err := x.store.View(func(tx *store.Tx) error {
+			if first {
+				u.begin(tx, mergeWeight)
+				before = u.manifest.Done
 			}
-		})
-		u.last, idle = u.manifest.Done.Seq == tx.Head().Seq, u.manifest.Done == before && len(u.merged) == 0
-		return nil
-	}); err != nil || idle {
-		return update{last: idle}, err
+			b.readFrom(tx)
+			u.manifest.advance(tx, b.full, b.take)
+			if done = commits == nil || b.full(); done {
+				u.last, u.merged = u.manifest.Done.Seq == tx.Head().Seq, u.manifest.mergeable(b.weight, mergeWeight)
+				for _, r := range u.merged {
+					b.takeRun(r)
+				}
+			}
+			return nil
+		}); err != nil {
+			return update{}, err
+		}
+		if !done {
+			if _, open := <-commits; !open {
+				commits = nil
+			}
+		}
+	}
+	if u.manifest.Done == before && len(u.merged) == 0 {
+		return update{last: true}, nil
+	}
+	if u.run, u.segments = b.finish(); u.Weight > maxWeight/8 {
+		x.swollen.Store(true)
 	}
 	err = x.store.Update(u.save)
 	return update{run: u.run, last: u.last}, err
+}
+
+func (u *update) begin(tx *store.Tx, mergeWeight int) {
+	u.manifest, u.base = loadManifest(tx), bytes.Clone(tx.Table(manifestTable).Get(manifestKey))
+	if mergeWeight == maxWeight && u.manifest.bloated(tx) {
+		u.manifest = freshManifest(tx)
+	}
+	u.fresh = len(u.manifest.Runs) == 0
 }
 
 func (u *update) save(tx *store.Tx) error {
@@ -189,11 +227,7 @@ func (u *update) save(tx *store.Tx) error {
 		u.Slot = len(m.Runs)
 		m.Runs = append(m.Runs, u.run)
 	}
-	for s, segment := range u.segments {
-		if segment != nil {
-			u.table(tx).Put(shelf(s).key(), segment)
-		}
-	}
+	u.put(tx, u.segments)
 	store.Save(tx.Table(manifestTable), manifestKey, *m)
 	return nil
 }

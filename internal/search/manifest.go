@@ -7,6 +7,7 @@
 package search
 
 import (
+	"iter"
 	"slices"
 	"strconv"
 
@@ -56,6 +57,28 @@ func (r run) open(tx *store.Tx, s shelf) *segment {
 		return openSegment(data)
 	}
 	return nil
+}
+
+func (r run) put(tx *store.Tx, segments [shelfCount][]byte) {
+	for s, segment := range segments {
+		if segment != nil {
+			r.table(tx).Put(shelf(s).key(), segment)
+		}
+	}
+}
+
+// ids yields the nodes that the run holds. One on a secret shelf is on an open one too.
+func (r run) ids(tx *store.Tx) iter.Seq2[shelf, crdt.ID] {
+	return func(yield func(shelf, crdt.ID) bool) {
+		for _, s := range []shelf{blockShelf, pageShelf} {
+			segment := r.open(tx, s)
+			for doc := 0; segment != nil && doc < segment.docs; doc++ {
+				if !yield(s, segment.id(doc)) {
+					return
+				}
+			}
+		}
+	}
 }
 
 func freshManifest(tx *store.Tx) manifest { return manifest{Format: format, Rebuilt: tx.Head().Seq} }
