@@ -93,7 +93,7 @@ func (j *job) prepare(ctx context.Context, config workspace.Config) error {
 
 // Survey is a dry run into a workspace that does not exist yet.
 func Survey(ctx context.Context, in ImportInput, into string, config workspace.Config) (Report, error) {
-	j, err := newJob(in, into)
+	j, err := resumeJob(ctx, in, into)
 	if err != nil {
 		return Report{}, err
 	}
@@ -109,7 +109,7 @@ func Survey(ctx context.Context, in ImportInput, into string, config workspace.C
 }
 
 func runImport(c *op.Call, in ImportInput, followers Followers) (Report, error) {
-	j, err := newJob(in, c.Workspace.Root)
+	j, err := resumeJob(c.Context, in, c.Workspace.Root)
 	if err != nil {
 		return Report{}, err
 	}

@@ -34,6 +34,14 @@ type builtTerm struct {
 	lastUse uint32
 }
 
+// roomy doubles a long slice that is nearly full, which append would copy five times as often.
+func roomy[T any](s []T) []T {
+	if len(s) > cap(s)*15/16 {
+		return slices.Grow(s, len(s))
+	}
+	return s
+}
+
 func newTerm(text string, number uint32) builtTerm {
 	var start [8]byte
 	copy(start[:], text)
@@ -44,6 +52,7 @@ func (b *builder) add(id crdt.ID, text string) {
 	if b.numbers == nil {
 		b.numbers = map[string]uint32{}
 	}
+	b.docs, b.terms, b.uses = roomy(b.docs), roomy(b.terms), roomy(b.uses)
 	doc := builtDoc{id: id, from: uint32(len(b.uses))}
 	for word, lengthens := range indexedWords(fold(text)) {
 		if lengthens {

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"testing"
 
+	"outl/crdt"
 	"outl/internal/outltest"
 	"outl/internal/store"
 	"outl/internal/tree"
@@ -128,5 +129,56 @@ func TestCheckNoticesMissingWords(t *testing.T) {
 	f.check(f.indexer.Drop())
 	if got := f.texts("rent"); got != "pay rent" || f.problems() != nil {
 		t.Errorf("after a drop: %q and %v", got, f.problems())
+	}
+}
+
+func TestFollowMakesOneRunOfManyCommits(t *testing.T) {
+	f, commits := newFixture(t), make(chan struct{})
+	var following sync.WaitGroup
+	following.Go(func() { f.check(f.indexer.Follow(t.Context(), commits)) })
+	for i := range 5 {
+		f.addPage(fmt.Sprint("p", i), fmt.Sprintf("- word%dx\n", i))
+		commits <- struct{}{}
+	}
+	f.edit(func(e *tree.Editor) error { return e.SetText(e.Blocks(e.Lookup("p0"))[0], "reworded") })
+	close(commits)
+	following.Wait()
+	if m, pending := f.manifest(); len(m.Runs) != 1 || pending != 0 || len(f.problems()) > 0 {
+		t.Errorf("%d runs, %d nodes pending, problems %q", len(m.Runs), pending, f.problems())
+	}
+	if f.texts("word0x") != "" || f.texts("reworded") != "reworded" || f.texts("word4x") != "word4x" {
+		t.Error("the run does not hold the current texts")
+	}
+}
+
+func TestForgetLeavesNoPurgedWordAndKeepsOtherRuns(t *testing.T) {
+	f := newFixture(t)
+	f.fill(newProse(1, 100), 200)
+	f.index()
+	f.addPage("secretname/kept", "- plain\n")
+	f.index()
+	f.edit(func(e *tree.Editor) error { return e.MovePage(e.Lookup("secretname/kept"), "kept") })
+	var purged []crdt.ID
+	f.edit(func(e *tree.Editor) error {
+		folder := e.Lookup("secretname")
+		purged = []crdt.ID{folder.ID}
+		_, err := e.Purge(folder)
+		return err
+	})
+	first := func() (segment *byte) {
+		f.read(func(v *tree.View) { segment = &run{}.table(v.Tx()).Get(blockShelf.key())[0] })
+		return segment
+	}
+	before := first()
+	f.check(f.indexer.Forget(purged))
+	f.read(func(v *tree.View) {
+		for _, r := range loadManifest(v.Tx()).Runs {
+			if bytes.Contains(r.table(v.Tx()).Get(pageShelf.key()), []byte("secretname")) {
+				t.Errorf("run %d holds the purged name", r.Slot)
+			}
+		}
+	})
+	if first() != before || f.texts("plain") != "plain" || len(f.problems()) > 0 {
+		t.Errorf("the first run was rewritten: %t; problems %q", first() != before, f.problems())
 	}
 }

@@ -130,7 +130,7 @@ type entry struct {
 
 // rebundle returns the writes that make the stored bundles hold the pending entries.
 func (t *Table) rebundle() (writes []entry) {
-	var entries []entry
+	entries := make([]entry, 0, t.pending.Len()+bundleEntries)
 	pending := t.pending.Iter()
 	more := pending.First()
 	takePending := func() {

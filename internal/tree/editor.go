@@ -50,7 +50,10 @@ func (e *Editor) record(ops []crdt.Op, altered ...*Node) error {
 		}
 	}
 	e.Refresh()
-	return e.tx.Emit(append(accepted, ops...)...)
+	if len(accepted) > 0 {
+		ops = append(accepted, ops...)
+	}
+	return e.tx.Emit(ops...)
 }
 
 // stay returns the move to where a node already is, which overrides its deletions.

@@ -65,7 +65,7 @@ func (e *Editor) Insert(parent *Node, at Position, drafts ...*Draft) error {
 	if err != nil {
 		return err
 	}
-	c := creation{editor: e}
+	c := creation{editor: e, ops: make([]crdt.Op, 0, countDrafts(drafts))}
 	for _, d := range drafts {
 		first := len(c.ops)
 		if err := c.add(d, parent.ID, g.next(), parent.level()+1); err != nil {
@@ -82,6 +82,14 @@ func (e *Editor) Insert(parent *Node, at Position, drafts ...*Draft) error {
 		}
 	}
 	return e.emit(c.ops, parent)
+}
+
+func countDrafts(drafts []*Draft) int {
+	count := len(drafts)
+	for _, d := range drafts {
+		count += countDrafts(d.Children)
+	}
+	return count
 }
 
 // stored returns a draft's text and props as they are to be kept.
