@@ -43,15 +43,22 @@ func reservedOnWindows(name string) bool {
 
 // FileName returns the portable name of a page's file or folder, without an extension.
 func FileName(name string) string {
-	if escaped := Escape(name); len(escaped) <= maxNameBytes && !scratch(escaped+Extension) {
-		return escaped
+	file := Escape(name)
+	// A "%" stays as it is, unless the file would then read back as another name.
+	if strings.Contains(name, "%") && (file != name || PageName(file) != strings.TrimSpace(name)) {
+		file = escapeFully(name)
+	}
+	if len(file) <= maxNameBytes && !scratch(file+Extension) {
+		return file
 	}
 	return MarkedName(name)
 }
 
+func escapeFully(name string) string { return Escape(strings.ReplaceAll(name, "%", "%25")) }
+
 // MarkedName is FileName with a mark that tells the name from others that differ in case, or only far in.
 func MarkedName(name string) string {
-	escaped := strings.ReplaceAll(Escape(name), "___jb_", "%5F__jb_")
+	escaped := strings.ReplaceAll(escapeFully(name), "___jb_", "%5F__jb_")
 	return strings.ToValidUTF8(escaped[:min(len(escaped), maxNameBytes)], "") + fmt.Sprintf("~%08x", uint32(xxhash.Sum64String(name)))
 }
 
@@ -69,7 +76,7 @@ func PageName(fileName string) string {
 			return name
 		}
 	}
-	if name := unescape(fileName); FileName(name) == fileName {
+	if name := unescape(fileName); name != fileName && FileName(name) == fileName {
 		return name
 	}
 	return strings.TrimSpace(fileName)

@@ -10,6 +10,7 @@ func TestFileNames(t *testing.T) {
 	for name, want := range map[string]string{
 		"C#": "C#", "日本語": "日本語", "100%": "100%", "Why?": "Why%3F", "CON": "%43ON", "com1.txt": "%63om1.txt",
 		"console": "console", "end.": "end%2E", ".hidden": "%2Ehidden", "a.tmp": "a%2Etmp", "~$lock": "%7E$lock",
+		"a:b": "a%3Ab", "a%3Ab": "a%253Ab", "a%253Ab": "a%25253Ab", "My%20Note": "My%20Note", "100%?": "100%25%3F",
 	} {
 		if got := FileName(name); got != want || PageName(got) != name || PageName(MarkedName(name)) != name {
 			t.Errorf("%q has the file %q, want %q, and reads back as %q", name, got, want, PageName(got))
@@ -18,7 +19,7 @@ func TestFileNames(t *testing.T) {
 }
 
 func TestEveryNameGetsAFileThatIsSynced(t *testing.T) {
-	pieces := []string{"a", ".", "tmp", "~", "$", "#", "?", "%", "3F", "NUL", "___jb_", "語", " x", strings.Repeat("long", 40)}
+	pieces := []string{"a", ".", "tmp", "~", "$", "#", "?", "%", "3F", "25", "20", "NUL", "___jb_", "語", " x", strings.Repeat("long", 40)}
 	random := rand.New(rand.NewPCG(5, 6))
 	for range 5000 {
 		var name string
@@ -28,6 +29,9 @@ func TestEveryNameGetsAFileThatIsSynced(t *testing.T) {
 		for _, stem := range []string{FileName(name), MarkedName(name)} {
 			if file := stem + Extension; len(file) > 255 || Vault.Role(file) != Page || strings.ContainsAny(file, `?*:"<>|`) {
 				t.Fatalf("%q got the file %q", name, file)
+			}
+			if whole := len(stem) < maxNameBytes; whole && name == strings.TrimSpace(name) && PageName(stem) != name {
+				t.Fatalf("%q got the file %q, which reads back as %q", name, stem, PageName(stem))
 			}
 		}
 	}
