@@ -132,7 +132,9 @@ func (c *commit) insert(edit *Edit, first int, parent *tree.Node, at tree.Positi
 	}
 	edit.outside[first] = outsider{entry: edit.doc.entries[first]}
 	if b := edit.baseOf[first]; b != none {
-		edit.base = slices.Clone(edit.base)
+		if !edit.ownsBase {
+			edit.base, edit.ownsBase = slices.Clone(edit.base), true
+		}
 		edit.base[b] = edit.doc.entries[first]
 	}
 	return c.visit(edit, first, c.Find(drafts[0].ID))

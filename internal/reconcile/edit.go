@@ -44,6 +44,8 @@ type Edit struct {
 	Counts Counts
 
 	*matching
+	// ownsBase is set once the base is a copy of the caller's, and may be written to.
+	ownsBase      bool
 	parents, ends []int
 	// outside holds the document's blocks that exist already, though not in the base.
 	outside map[int]outsider

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"sort"
 	"strings"
-	"unicode"
 
 	"outl/crdt"
 	"outl/internal/tree"
@@ -123,6 +122,8 @@ const (
 	alikeInPlace, alikeAnywhere = 0.3, 0.5
 	// allPairsUpTo is the number of comparisons beyond which only likely pairs are tried.
 	allPairsUpTo = 10_000
+	// allBytesUpTo is the same for the text that those comparisons go through.
+	allBytesUpTo = 16 << 20
 	nearby       = 2
 )
 
@@ -131,10 +132,13 @@ func (m *matching) matchReworded(v *tree.View) {
 	if len(olds) == 0 || len(news) == 0 {
 		return
 	}
-	oldGrams, byWord := make(map[int][]uint32, len(olds)), map[string]int{}
+	profiles, byWord, bytes := make(map[int]*profile, len(olds)), map[string]int{}, 0
+	for _, d := range news {
+		bytes += len(olds) * len(m.doc.blocks[d].Text)
+	}
 	for _, b := range olds {
 		text := baseText(v, m.base[b])
-		oldGrams[b] = trigrams(text)
+		profiles[b], bytes = &profile{text: text}, bytes+len(news)*len(text)
 		for word := range strings.FieldsSeq(text) {
 			if holder, seen := byWord[word]; seen && holder != b {
 				byWord[word] = none
@@ -154,15 +158,15 @@ func (m *matching) matchReworded(v *tree.View) {
 			expected = m.baseOf[d-1] + 1
 		}
 		text, tried := m.doc.blocks[d].Text, olds
-		if len(olds)*len(news) > allPairsUpTo {
+		if len(olds)*len(news) > allPairsUpTo || bytes > allBytesUpTo {
 			tried = likelyPartners(text, expected, byWord)
 		}
-		grams := trigrams(text)
+		written := &profile{text: text}
 		for _, b := range tried {
 			if !m.free(b, d) {
 				continue
 			}
-			c := candidate{b, d, max(b-expected, expected-b), likeness(oldGrams[b], grams)}
+			c := candidate{b, d, max(b-expected, expected-b), written.likeness(profiles[b])}
 			if c.likeness >= alikeAnywhere || c.offset <= nearby && c.likeness >= alikeInPlace {
 				candidates = append(candidates, c)
 			}
@@ -224,35 +228,6 @@ func (m *matching) matchReplaced() {
 			m.pair(b+i, d+i)
 		}
 	}
-}
-
-// trigrams returns the sorted hashes of each three characters in a row, which serves any script.
-func trigrams(text string) []uint32 {
-	grams := make([]uint32, 0, len(text)+1)
-	first, second := ' ', ' '
-	for _, r := range text + " " {
-		r = unicode.ToLower(r)
-		grams = append(grams, uint32(first)*0x9e3779b1+uint32(second)*0x85ebca6b+uint32(r))
-		first, second = second, r
-	}
-	slices.Sort(grams)
-	return grams
-}
-
-// likeness is the Dice coefficient of two sorted lists.
-func likeness(a, b []uint32) float64 {
-	shared := 0
-	for i, j := 0, 0; i < len(a) && j < len(b); {
-		switch {
-		case a[i] < b[j]:
-			i++
-		case a[i] > b[j]:
-			j++
-		default:
-			shared, i, j = shared+1, i+1, j+1
-		}
-	}
-	return 2 * float64(shared) / float64(len(a)+len(b))
 }
 
 // baseText recovers the text that an entry stands for from its node, or from the

@@ -249,3 +249,28 @@ func TestAnAgentWritingBackKeepsSpoilers(t *testing.T) {
 		t.Errorf("read %q, and the page became %q", read, got)
 	}
 }
+
+func TestLongTextsAreAlikeOnlyIfRelated(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	blocks := func() (lines []string) {
+		for range 30 {
+			var line strings.Builder
+			for range 1200 {
+				fmt.Fprintf(&line, " %x", random.Uint64())
+			}
+			lines = append(lines, "-"+line.String()+"\n")
+		}
+		return lines
+	}
+	p, lines := newPage(t, strings.Join(blocks(), "")), blocks()
+	if got := p.write(strings.Join(lines, "")).Counts; got.Moved != 0 {
+		t.Errorf("unrelated texts gave %+v", got)
+	}
+	_, before, _ := p.state()
+	slices.Reverse(lines)
+	p.write(strings.ReplaceAll(strings.Join(lines, ""), " a", " z"))
+	_, after, _ := p.state()
+	if slices.Reverse(after); !slices.Equal(before, after) {
+		t.Error("reworded blocks lost their ids when they moved")
+	}
+}
