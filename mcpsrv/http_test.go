@@ -1,6 +1,8 @@
 package mcpsrv_test
 
 import (
+	"bytes"
+	"encoding/json"
 	"io"
 	"net/http"
 	"os"
@@ -222,5 +224,16 @@ func TestSessionsBeyondTheLimitEndTheLeastUsed(t *testing.T) {
 	}
 	if kept, ended := send(t, "POST", url, listPages, auth, used), send(t, "POST", url, listPages, auth, idle); kept.status != 200 || ended.status != 404 {
 		t.Errorf("the used session gives %d, the idle one %d", kept.status, ended.status)
+	}
+}
+
+func TestRemoteCallersGetPathsWithinTheWorkspace(t *testing.T) {
+	d := outltest.NewDevice(t)
+	d.Run("page", "create", "p", "--content", `[{"text":"see [[p]]"}]`)
+	h := d.ServeHTTP().Connect("/mcp", d.Grant("app"), options{})
+	for tool, in := range map[string]args{"outl_backlinks": {"slug": "p"}, "outl_search": {"query": "see"}} {
+		if got := must(json.Marshal(h.Try(tool, in))); !bytes.Contains(got, []byte(`"pages/p.md"`)) || bytes.Contains(got, []byte(d.Root)) {
+			t.Errorf("%s gave %s", tool, got)
+		}
 	}
 }

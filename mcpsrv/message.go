@@ -106,3 +106,11 @@ func errorReply(id json.RawMessage, refusal *jsonrpc.Error) []byte {
 		Error   *jsonrpc.Error  `json:"error"`
 	}{"2.0", id, refusal})
 }
+
+func (m *message) refuse(problem string) []byte {
+	var id json.RawMessage
+	if m.hasID() {
+		id = m.ID
+	}
+	return errorReply(id, invalidRequest(problem))
+}

@@ -2,12 +2,9 @@ package mcpsrv
 
 import (
 	"bufio"
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"io"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -234,38 +231,14 @@ func (s *stdio) answer(ctx context.Context, m *message) []byte {
 	if errors.Is(m.flaw, errTooLong) {
 		return m.refuse(m.flaw.Error())
 	}
-	if m.raw[0] == '[' {
-		return s.answerBatch(ctx, m)
+	if !m.isBatch() {
+		return s.forward(ctx, m)
 	}
-	return s.forward(ctx, m)
-}
-
-func (m *message) refuse(problem string) []byte {
-	var id json.RawMessage
-	if m.hasID() {
-		id = m.ID
+	entries, err := m.entries()
+	if err != nil {
+		return m.refuse(err.Error())
 	}
-	return errorReply(id, invalidRequest(problem))
-}
-
-// answerBatch serves the arrays that revision 2025-03-26 allows.
-func (s *stdio) answerBatch(ctx context.Context, batch *message) []byte {
-	var entries []json.RawMessage
-	if err := json.Unmarshal(batch.raw, &entries); err != nil || len(entries) == 0 {
-		return batch.refuse("the batch is empty")
-	}
-	var replies [][]byte
-	for _, entry := range entries {
-		if m := parseMessage(entry); entry[0] == '[' || m.Method == methodListen {
-			replies = append(replies, m.refuse("this cannot be part of a batch"))
-		} else if reply := s.answer(ctx, m); reply != nil {
-			replies = append(replies, reply)
-		}
-	}
-	if replies == nil {
-		return nil
-	}
-	return slices.Concat([]byte("["), bytes.Join(replies, []byte(",")), []byte("]"))
+	return answerBatch(entries, func(entry *message) []byte { return s.answer(ctx, entry) })
 }
 
 // forward lets the SDK answer.

@@ -19,8 +19,6 @@ const (
 	revisionHeader = "Mcp-Protocol-Version"
 	jsonType       = "application/json"
 	eventsType     = "text/event-stream"
-	// maxBatch keeps one request from escaping the rate limit.
-	maxBatch = 100
 )
 
 // serveStreamable is the Streamable HTTP transport, for every revision.
@@ -48,6 +46,18 @@ func (e *guestEndpoint) post(w http.ResponseWriter, r *http.Request, session *mc
 		writeReply(w, status, errorReply(nil, refusal))
 		return
 	}
+	if m.isBatch() {
+		entries, err := m.entries()
+		if err != nil {
+			writeReply(w, http.StatusBadRequest, m.refuse(err.Error()))
+			return
+		}
+		// In a session, each reply is an event of its own.
+		if session == nil && headersAgree(r.Header, m) && r.Header.Get(revisionHeader) < batchlessRevision {
+			e.postBatch(w, r, entries)
+			return
+		}
+	}
 	if headersAgree(r.Header, m) {
 		if reply := e.callDirectly(r.Context(), m, session); reply != nil {
 			writeReply(w, http.StatusOK, reply)
@@ -60,10 +70,44 @@ func (e *guestEndpoint) post(w http.ResponseWriter, r *http.Request, session *mc
 		e.stateful.ServeHTTP(w, r)
 		return
 	}
-	// A plain script gets plain JSON, with no session, whatever it says it accepts.
+	e.serveJSON(w, r)
+}
+
+// serveJSON gives a plain script plain JSON, with no session, whatever it says it accepts.
+func (e *guestEndpoint) serveJSON(w http.ResponseWriter, r *http.Request) {
 	r.Header.Set("Accept", jsonType+", "+eventsType)
 	e.stateless.ServeHTTP(w, r)
 }
+
+// postBatch takes the entries one by one, since the SDK would join their replies at any size.
+func (e *guestEndpoint) postBatch(w http.ResponseWriter, r *http.Request, entries []json.RawMessage) {
+	reply := answerBatch(entries, func(m *message) []byte {
+		if reply := e.callDirectly(r.Context(), m, nil); reply != nil {
+			return reply
+		}
+		single, response := r.Clone(r.Context()), &heldResponse{header: http.Header{}}
+		single.Body, single.ContentLength = io.NopCloser(bytes.NewReader(m.raw)), int64(len(m.raw))
+		if e.serveJSON(response, single); response.Len() > 0 && !json.Valid(response.Bytes()) {
+			return m.refuse(strings.TrimSpace(response.String()))
+		}
+		return response.Bytes()
+	})
+	if reply == nil {
+		w.WriteHeader(http.StatusAccepted)
+		return
+	}
+	writeReply(w, http.StatusOK, reply)
+}
+
+// heldResponse is an http.ResponseWriter that keeps the body.
+type heldResponse struct {
+	bytes.Buffer
+	header http.Header
+}
+
+func (h *heldResponse) Header() http.Header { return h.header }
+
+func (*heldResponse) WriteHeader(int) {}
 
 func readPost(w http.ResponseWriter, r *http.Request) (m *message, status int, refusal *jsonrpc.Error) {
 	var body []byte
@@ -78,10 +122,6 @@ func readPost(w http.ResponseWriter, r *http.Request) (m *message, status int, r
 		return nil, http.StatusBadRequest, invalidRequest("the body did not arrive: " + err.Error())
 	}
 	m = parseMessage(trimmed(body))
-	var batch []json.RawMessage
-	if m.flaw != nil && json.Unmarshal(m.raw, &batch) == nil && len(batch) > maxBatch {
-		return nil, http.StatusBadRequest, invalidRequest("a batch may hold " + strconv.Itoa(maxBatch) + " messages")
-	}
 	return m, http.StatusBadRequest, m.parseError()
 }
 

@@ -26,7 +26,11 @@ func (p *searchPart) operations() []*op.Op {
 }
 
 func pageFile(c *op.Call, page *tree.Node) string {
-	return filepath.Join(c.Workspace.Root, filepath.FromSlash(folder.Path(c.View, page)))
+	file := folder.Path(c.View, page)
+	if !c.Caller.SeesFiles() {
+		return file
+	}
+	return filepath.Join(c.Workspace.Root, filepath.FromSlash(file))
 }
 
 func (p *searchPart) open() error {
