@@ -3,7 +3,6 @@ package notes
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"strconv"
 	"strings"
 
@@ -101,20 +100,34 @@ func (o *BatchOutput) step(c *op.Call, entry BatchOp) (json.RawMessage, error) {
 			return nil, err
 		}
 		for _, p := range target.Params() {
-			var ref string
-			if p.Role == op.RoleID && json.Unmarshal(args[p.Name], &ref) == nil && strings.HasPrefix(ref, "$") {
-				id, err := o.idMadeBy(ref)
-				if err != nil {
+			if value, given := args[p.Name]; given && p.Role == op.RoleID {
+				if args[p.Name], err = o.withIDs(value); err != nil {
 					return nil, err
 				}
-				args[p.Name] = fmt.Appendf(nil, "%q", id)
 			}
 		}
-		if data, err = op.Marshal(args); err != nil {
-			return nil, err
-		}
+		data = op.MustMarshal(args)
 	}
 	return c.Step(name, data)
+}
+
+// withIDs fills in each "$N" of an argument that is an id, or a list of them.
+func (o *BatchOutput) withIDs(value json.RawMessage) (_ json.RawMessage, err error) {
+	var ref string
+	if json.Unmarshal(value, &ref) == nil && strings.HasPrefix(ref, "$") {
+		id, err := o.idMadeBy(ref)
+		return op.MustMarshal(id), err
+	}
+	var list []json.RawMessage
+	if json.Unmarshal(value, &list) != nil {
+		return value, nil
+	}
+	for i := 0; i < len(list) && err == nil; i++ {
+		if list[i][0] == '"' {
+			list[i], err = o.withIDs(list[i])
+		}
+	}
+	return op.MustMarshal(list), err
 }
 
 // idMadeBy reads "$N", or "$N.id", as the main id in the result of op N.

@@ -24,6 +24,8 @@ type Block struct {
 	Handle     string         `json:"handle"`
 	Page       string         `json:"page"`
 	Properties [][2]string    `json:"properties"`
+	// PropertiesCut is set when page_render must be used to read them whole.
+	PropertiesCut bool `json:"properties_cut,omitempty"`
 	Traits
 	Excerpt
 }
@@ -43,13 +45,14 @@ func blockGet(c *op.Call, in BlockGetInput) (out Block, err error) {
 	source := n.Source()
 	out = Block{
 		ID: n.ID, Todo: TodoOf(source.Task()), Parent: n.Parent.ID, ChildCount: len(c.View.Shown(n)),
-		Handle: n.Handle(), Page: n.Page().Slug(), Properties: Pairs(source.Props()), Traits: TraitsOf(n),
+		Handle: n.Handle(), Page: n.Page().Slug(), Traits: TraitsOf(n),
 	}
-	half := in.Limit(c.Caller) / 2 // the text is returned twice
-	out.Text, out.Excerpt, err = in.Excerpt(source.Label(), source.Rev(), func(text string) string { return prefixInJSON(text, half) })
+	limit := in.Limit(c.Caller)
+	out.Text, out.Excerpt, err = in.Excerpt(source.Label(), source.Rev(), func(text string) string { return valuePart(text, limit) })
 	if out.RawText = out.Text; in.Cursor == "" {
 		out.RawText = markdown.JoinTask(source.Task(), out.Text)
 	}
+	out.Properties, out.PropertiesCut = FitPairs(Pairs(source.Props()), RoomAfter(limit, out))
 	return out, err
 }
 
@@ -86,8 +89,8 @@ func blockTree(c *op.Call, in BlockTreeInput) (out BlockTree, err error) {
 	if source != n {
 		text = source.Label()
 	}
-	out = BlockTree{ID: n.ID, Text: prefixInJSON(text, limit/2), Todo: TodoOf(source.Task()), Traits: TraitsOf(n)}
-	out.Children, out.Excerpt, err = in.Outline(c, n, spend(limit, out.Text))
+	out = BlockTree{ID: n.ID, Text: valuePart(text, limit), Todo: TodoOf(source.Task()), Traits: TraitsOf(n)}
+	out.Children, out.Excerpt, err = in.Outline(c, n, RoomAfter(limit, out.Text))
 	if out.TextCut = out.Text != text; out.TextCut {
 		out.Truncated, out.Rev = true, ""
 	}

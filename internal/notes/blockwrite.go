@@ -132,8 +132,7 @@ func blockUpdate(c *op.Call, in BlockUpdateInput) (BlockWritten, error) {
 	if err != nil {
 		return BlockWritten{}, err
 	}
-	// A read of a block holds its text twice, so half a budget is all that one shows.
-	if err := in.CheckWholeWrite(c.Caller, strings.Repeat(n.Source().Text(), 2), in.Text); err != nil {
+	if err := in.checkWholeValue(c.Caller, n.Source().Label(), in.Text); err != nil {
 		return BlockWritten{}, err
 	}
 	return BlockWritten{ID: n.ID, Text: in.Text}, c.Editor.Edit(n, in.Text)

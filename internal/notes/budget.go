@@ -5,7 +5,6 @@ import (
 	"math"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"outl/internal/fault"
 	"outl/internal/op"
@@ -62,64 +61,6 @@ func (r Rest) appendTo(text string) string {
 	return fmt.Sprintf("%s\n%s; call again with cursor %q for the rest]", text, CutMarker, r.NextCursor)
 }
 
-// CheckWholeWrite refuses to replace a text that an agent can only have read in part.
-func (g IfRev) CheckWholeWrite(caller op.Caller, current, replacement string) error {
-	if strings.Contains(replacement, CutMarker) && !strings.Contains(current, CutMarker) {
-		return fault.New(fault.InvalidArg, "the text comes from a read that was cut, so writing it would drop the rest").
-			WithHint("read on with the cursor, or edit one string in place")
-	}
-	if caller.Agent && g.IfRev == "" && utf8.RuneCountInString(current) > AgentBudget-framing {
-		return fault.New(fault.Stale, "the text is longer than one read returns, so replacing it needs if_rev").
-			WithHint("read it to the end, which returns its rev, or edit one string in place")
-	}
-	return nil
-}
-
-// Fit returns how many leading items fit in limit as JSON, and at least one.
-func Fit[T any](items []T, limit int) int {
-	for i, item := range items {
-		if limit = spend(limit, item); limit < 0 {
-			return max(i, 1)
-		}
-	}
-	return len(items)
-}
-
-// spend returns the room that is left after an item.
-func spend[T any](room int, item T) int {
-	if room == math.MaxInt {
-		return room
-	}
-	return room - jsonSize(item)
-}
-
-func jsonSize[T any](value T) int {
-	data, _ := op.Marshal(value) // results are plain structs
-	return utf8.RuneCount(data) + len(",")
-}
-
-// Prefix returns at most n characters.
-func Prefix(text string, n int) string {
-	if len(text) <= n {
-		return text
-	}
-	for i := range text {
-		if n--; n < 0 {
-			return text[:i]
-		}
-	}
-	return text
-}
-
-// prefixInJSON returns a start of text that takes at most limit characters in JSON.
-func prefixInJSON(text string, limit int) string {
-	text = Prefix(text, max(limit, 1))
-	for len(text) > limit/6 && len(text) > utf8.UTFMax && jsonSize(text) > limit {
-		text = Prefix(text, utf8.RuneCountInString(text)*3/4)
-	}
-	return text
-}
-
 // BadCursor is the error for a cursor that a read cannot go on from.
 func BadCursor() error {
 	return fault.New(fault.InvalidArg, "the cursor is not one that this read returned").WithHint("read again without a cursor")
@@ -134,16 +75,9 @@ type Excerpt struct {
 
 // Excerpt returns the next part of the text of a node at rev, as much as fit lets through.
 func (b Budget) Excerpt(text, rev string, fit func(string) string) (string, Excerpt, error) {
-	start := 0
-	if b.Cursor != "" {
-		offset, readRev, _ := strings.Cut(b.Cursor, ".")
-		var err error
-		if start, err = strconv.Atoi(offset); err != nil || start < 0 {
-			return "", Excerpt{}, BadCursor()
-		}
-		if readRev != rev || start > len(text) {
-			return "", Excerpt{}, fault.New(fault.Stale, "the text changed while it was being read").WithHint("read again without a cursor")
-		}
+	start, err := b.offset(rev, len(text))
+	if err != nil {
+		return "", Excerpt{}, err
 	}
 	part := fit(text[start:])
 	if start+len(part) == len(text) {
@@ -153,6 +87,22 @@ func (b Budget) Excerpt(text, rev string, fit func(string) string) (string, Exce
 		part = part[:line+1]
 	}
 	return part, Excerpt{Rest: RestFrom(strconv.Itoa(start+len(part)) + "." + rev)}, nil
+}
+
+// offset reads a cursor that holds a position, up to end, in a node at rev.
+func (b Budget) offset(rev string, end int) (int, error) {
+	if b.Cursor == "" {
+		return 0, nil
+	}
+	position, readRev, _ := strings.Cut(b.Cursor, ".")
+	start, err := strconv.Atoi(position)
+	if err != nil || start < 0 {
+		return 0, BadCursor()
+	}
+	if readRev != rev || start > end {
+		return 0, fault.New(fault.Stale, "the text changed while it was being read").WithHint("read again without a cursor")
+	}
+	return start, nil
 }
 
 // Chars returns the fit for a text that is shown as it is.

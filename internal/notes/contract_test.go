@@ -8,6 +8,7 @@ import (
 	"testing"
 	"unicode/utf8"
 
+	"outl/crdt"
 	"outl/internal/fault"
 	"outl/internal/notes"
 	"outl/internal/op"
@@ -44,6 +45,7 @@ func TestRefusalsChangeNothing(t *testing.T) {
 		{"page_rename", `{"old_slug":"missing","new_slug":"q"}`, fault.SlugConflict},
 		{"page_rename", `{"old_slug":"p","new_slug":"p/inner"}`, fault.CycleRejected},
 		{"page_list", `{"filter":"kind"}`, fault.InvalidArg},
+		{"page_list", `{"filter":"is:drafts"}`, fault.InvalidArg},
 		{"page_prop_get", `{"page":"p","key":"k"}`, fault.PropNotFound},
 		{"page_prop_set", `{"page":"p","key":"two words","value":""}`, fault.InvalidArg},
 		{"block_get", `{"id":"nonsense"}`, fault.InvalidBlockID},
@@ -217,5 +219,48 @@ func TestLongReadsComeInParts(t *testing.T) {
 	}
 	if slices.Sort(children); md != whole.MD || len(children) != 1600 || len(slices.Compact(children)) != 1600 {
 		t.Errorf("the parts hold %d of %d bytes and %d children", len(md), len(whole.MD), len(children))
+	}
+}
+
+func TestABareFolderIsRenamedAndDeletedWithItsPages(t *testing.T) {
+	w := newWriter(t, 1)
+	w.run("page work/a; page p; add p > [[work/a]] #work")
+	w.Do("page_rename", outltest.Args{"old_slug": "work", "new_slug": "job", "update_links": true})
+	if want := "job/a[] p[[[job/a]] #work]"; w.String() != want {
+		t.Errorf("the workspace is %s, want %s", w, want)
+	}
+	if w.run("drop job"); len(w.pages()) != 1 {
+		t.Errorf("the workspace is %s", w)
+	}
+}
+
+func TestCreatingAPageAgainSaysThatItKeepsItsTitle(t *testing.T) {
+	w := newWriter(t, 1)
+	for i, title := range []string{"Old", "Old", "New"} {
+		out := outltest.Get[notes.PageCreated](w.Replica, "page_create", outltest.Args{"slug": "p", "title": title})
+		if out.Meta.Title != "Old" || out.TitleIgnored != (title == "New") {
+			t.Errorf("call %d gave %+v", i, out)
+		}
+	}
+}
+
+func TestAMisspeltZoneSettingIsRefused(t *testing.T) {
+	w := newWriter(t, 1)
+	w.Workspace.Config.Calendar.Timezone = "Europe/Lisbn"
+	if _, err := w.Try("daily_append", outltest.Args{"text": "t"}); err == nil || !strings.Contains(err.Error(), "calendar.timezone") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAScopeShowsAndListsTheSameArchive(t *testing.T) {
+	w := newWriter(t, 1)
+	w.run("page a; page a/b; page a/b/c")
+	w.Do("page_update", outltest.Args{"slug": "a", "archived": true})
+	w.Do("page_update", outltest.Args{"slug": "a/b/c", "archived": true})
+	id, _ := crdt.ParseID(w.pages()[1].ID)
+	w.Caller.Scope = []crdt.ID{id}
+	shown := slices.DeleteFunc(w.pages(), func(page notes.Meta) bool { return !page.Archived })
+	if listed := outltest.Get[notes.PageList](w.Replica, "page_list", outltest.Args{"filter": "is:archived"}).Pages; len(listed) != 1 || !slices.Equal(listed, shown) {
+		t.Errorf("listed %+v, but %+v show as archived", listed, shown)
 	}
 }

@@ -52,14 +52,20 @@ func (z Zone) Now(c *op.Call) (time.Time, error) {
 		}
 		return now.In(zone), nil
 	}
+	if name := c.Workspace.Config.Calendar.Timezone; name != "" {
+		zone, err := calendar.Zone(name)
+		if err != nil {
+			return now, fault.New(fault.InvalidArg, "calendar.timezone is set to %.80q, which is not a time zone", name).
+				WithHint("set it to an IANA name such as Europe/Lisbon, or remove it")
+		}
+		return now.In(zone), nil
+	}
 	machine, known := calendar.MachineZone()
 	if !known {
 		machine = c.View.Root().Meta(ZoneKey)
 	}
-	for _, name := range []string{c.Workspace.Config.Calendar.Timezone, machine} {
-		if zone, err := calendar.Zone(name); err == nil {
-			return now.In(zone), nil
-		}
+	if zone, err := calendar.Zone(machine); err == nil {
+		return now.In(zone), nil
 	}
 	return now, nil
 }
@@ -110,7 +116,7 @@ type Journal struct {
 	Meta    Meta   `json:"meta"`
 	Outline []Node `json:"outline"`
 	MD      string `json:"md"`
-	// OutlineCursor continues the outline through page_get.
+	// OutlineCursor continues the outline, which only the first part holds, through page_get.
 	OutlineCursor string `json:"outline_cursor,omitempty"`
 	Excerpt
 }
@@ -118,8 +124,12 @@ type Journal struct {
 // ToolText implements op.ToolTexter.
 func (o Journal) ToolText() string { return o.appendTo(o.MD) }
 
-// Print implements op.Printable.
+// Print implements op.Printable. A journal that comes in parts is shown as Markdown, which is what its cursor continues.
 func (o Journal) Print(p *term.Printer) {
+	if o.Truncated || o.OutlineCursor != "" || len(o.Outline) == 0 && o.MD != "" {
+		PageMarkdown{MD: o.MD, Excerpt: o.Excerpt}.Print(p)
+		return
+	}
 	PageOutline{Meta: o.Meta, Outline: o.Outline, Excerpt: o.Excerpt}.Print(p)
 }
 
@@ -132,13 +142,13 @@ func (d Day) read(c *op.Call, w Window) (out Journal, err error) {
 		out.Outline, out.MD = unsavedNodes(blocks), markdown.Render(&markdown.Document{Blocks: blocks})
 		return out, nil
 	}
-	out.Exists, out.Meta = true, MetaOf(page)
 	limit := w.Limit(c.Caller)
-	if out.MD, out.Excerpt, err = w.Excerpt(c.View.Markdown(page), page.Rev(), Chars(limit)); err != nil {
+	out.Exists, out.Meta, out.Outline = true, MetaOf(page).Within(limit), []Node{}
+	if out.MD, out.Excerpt, err = w.Excerpt(c.View.Markdown(page), page.Rev(), Chars(limit)); err != nil || w.Cursor != "" {
 		return out, err
 	}
 	var rest Excerpt
-	out.Outline, rest, err = Window{Depth: w.Depth}.Outline(c, page, limit)
+	out.Outline, rest, err = w.Outline(c, page, limit)
 	out.OutlineCursor = rest.NextCursor
 	return out, err
 }
@@ -297,7 +307,7 @@ func dailyRange(c *op.Call, in dailyRangeInput) (journalRange, error) {
 	from, to, err := in.bounds(c)
 	out, limit := journalRange{Journals: []rangeDay{}}, in.Limit(c.Caller)
 	var mirrored mirrorCost
-	for date, room := from, limit; err == nil && !date.After(to); date = date.AddDate(0, 0, 1) {
+	for date, room := from, NewRoom(limit); err == nil && !date.After(to); date = date.AddDate(0, 0, 1) {
 		day := rangeDay{Date: calendar.ISO(date)}
 		if mirrored.spent() {
 			out.Rest = RestFrom(day.Date)
@@ -305,10 +315,11 @@ func dailyRange(c *op.Call, in dailyRangeInput) (journalRange, error) {
 		}
 		if page := (Day{Date: day.Date}).Journal(c.View); page != nil {
 			var rest Excerpt
-			day.Outline, rest, err = Window{Depth: in.Depth}.outline(c, page, limit, &mirrored)
-			day.Exists, day.Meta, day.OutlineCursor, day.Rev = true, new(MetaOf(page)), rest.NextCursor, rest.Rev
+			day.Exists, day.Meta = true, new(MetaOf(page).Within(limit))
+			day.Outline, rest, err = Window{in.Depth, Budget{MaxChars: in.MaxChars}}.outline(c, page, RoomAfter(limit, day), &mirrored)
+			day.OutlineCursor, day.Rev = rest.NextCursor, rest.Rev
 		}
-		if room = spend(room, day); room < 0 && len(out.Journals) > 0 {
+		if !room.Take(day) {
 			out.Rest = RestFrom(day.Date)
 			break
 		}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"outl/internal/markdown"
 	"outl/internal/op"
 	"outl/internal/tree"
 )
@@ -15,13 +16,13 @@ type Window struct {
 	Budget
 }
 
-// Outline returns the blocks beneath top. A later part repeats the ancestors of its first block.
-func (w Window) Outline(c *op.Call, top *tree.Node, limit int) ([]Node, Excerpt, error) {
-	return w.outline(c, top, limit, new(mirrorCost))
+// Outline returns the blocks beneath top that fit in room. A later part repeats the ancestors of its first block.
+func (w Window) Outline(c *op.Call, top *tree.Node, room int) ([]Node, Excerpt, error) {
+	return w.outline(c, top, room, new(mirrorCost))
 }
 
-func (w Window) outline(c *op.Call, top *tree.Node, limit int, mirrored *mirrorCost) ([]Node, Excerpt, error) {
-	r := outlineReader{view: c.View, room: limit, limit: limit, depth: w.Depth, mirrored: mirrored}
+func (w Window) outline(c *op.Call, top *tree.Node, room int, mirrored *mirrorCost) ([]Node, Excerpt, error) {
+	r := outlineReader{view: c.View, room: room, limit: w.Limit(c.Caller), depth: w.Depth, mirrored: mirrored}
 	rev := top.Page().Rev()
 	if w.Cursor != "" {
 		trail, readRev, _ := strings.Cut(w.Cursor, ".")
@@ -109,29 +110,41 @@ const repeatedTextChars = 40
 
 func (r *outlineReader) take(n *tree.Node) (Node, bool) {
 	node := NodeOf(n)
-	if r.limit == math.MaxInt {
+	if r.room == math.MaxInt {
 		return node, true
 	}
 	repeated := len(r.resume) > 0
 	if repeated {
-		node.cutText(repeatedTextChars)
+		node.CutText(Prefix(node.Text, repeatedTextChars))
+		node.Properties, node.PropertiesCut = FitPairs(node.Properties, repeatedTextChars)
 	}
-	size := jsonSize(node)
-	if size > r.room && r.started {
-		return Node{}, false
-	}
-	for chars := max(r.room, 0) / 3; size > r.room && !repeated; chars /= 2 {
-		node.cutText(max(chars, repeatedTextChars))
-		if size, r.partial = jsonSize(node), r.partial || node.TextCut; chars <= repeatedTextChars {
-			break
+	left := RoomAfter(r.room, node)
+	if left < 0 && !repeated {
+		if r.started {
+			return Node{}, false
 		}
+		node.shrink(r.room, r.limit)
+		left, r.partial = RoomAfter(r.room, node), r.partial || node.TextCut || node.PropertiesCut
 	}
-	r.room, r.started = r.room-size, !repeated
+	r.room, r.started = left, !repeated
 	return node, true
 }
 
-func (n *Node) cutText(chars int) {
-	if text := Prefix(n.Text, chars); text != n.Text {
-		n.Text, n.Tokens, n.TextCut = text, nodeOf(text, "", nil).Tokens, true
+// shrink makes room for a block that must go out alone. Its text gives way last, and
+// only as far as in block_get, so that a text that was cut is one that block_update guards.
+func (n *Node) shrink(room, limit int) {
+	properties := n.Properties
+	n.Tokens, n.Properties = []markdown.Token{}, nil
+	if RoomAfter(room, n) < jsonSize(properties) {
+		text := valuePart(n.Text, limit)
+		n.Text, n.TextCut = text, text != n.Text
+	}
+	n.Properties, n.PropertiesCut = FitPairs(properties, RoomAfter(room, n))
+}
+
+// CutText shows a part of the block's text in place of the whole.
+func (n *Node) CutText(part string) {
+	if part != n.Text {
+		n.Text, n.Tokens, n.TextCut = part, List(markdown.Tokenize(part)), true
 	}
 }

@@ -38,9 +38,10 @@ func pageGet(c *op.Call, in PageGetInput) (out PageOutline, err error) {
 	if err != nil {
 		return out, err
 	}
-	out.Meta = MetaOf(page)
+	limit := in.Limit(c.Caller)
+	out.Meta = MetaOf(page).Within(limit)
 	out.Icon = nonZero(out.Meta.Icon)
-	out.Outline, out.Excerpt, err = in.Outline(c, page, in.Limit(c.Caller))
+	out.Outline, out.Excerpt, err = in.Outline(c, page, RoomAfter(limit, out))
 	return out, err
 }
 
@@ -98,9 +99,6 @@ func (o PageList) Print(p *term.Printer) {
 func (in PageListInput) listed(v *tree.View) (iter.Seq[*tree.Node], error) {
 	var pages []*tree.Node
 	switch key, value, hasColon := strings.Cut(in.Filter, ":"); {
-	case in.Filter != "" && !hasColon:
-		return nil, fault.New(fault.InvalidArg, "the filter %q has no colon", in.Filter).
-			WithHint("use kind:page, kind:journal, is:collection, is:draft, is:archived or tag:NAME")
 	case key == "tag":
 		pages = PagesTagged(v, value)
 	case in.Filter == "is:collection", in.Filter == "kind:collection":
@@ -109,6 +107,9 @@ func (in PageListInput) listed(v *tree.View) (iter.Seq[*tree.Node], error) {
 		pages = PagesFlagged(v, crdt.FieldDraft)
 	case in.Filter == "is:archived":
 		pages = PagesFlagged(v, crdt.FieldArchived)
+	case key == "is", in.Filter != "" && !hasColon:
+		return nil, fault.New(fault.InvalidArg, "%.80q is not a filter", in.Filter).
+			WithHint("use kind:page, kind:journal, is:collection, is:draft, is:archived or tag:NAME")
 	default:
 		return func(yield func(*tree.Node) bool) {
 			for page := range v.PagesAfter(v.Root(), in.Cursor) {
@@ -126,14 +127,19 @@ func pageList(c *op.Call, in PageListInput) (PageList, error) {
 	if err != nil {
 		return PageList{}, err
 	}
-	out, room := PageList{Pages: []Meta{}}, in.Limit(c.Caller)
+	return ListPages(pages, in.Limit(c.Caller)), nil
+}
+
+// ListPages describes as many pages as fit in limit. The cursor is the last one's slug.
+func ListPages(pages iter.Seq[*tree.Node], limit int) PageList {
+	out, room := PageList{Pages: []Meta{}}, NewRoom(limit)
 	for page := range pages {
-		meta := MetaOf(page)
-		if room = spend(room, meta); room < 0 && len(out.Pages) > 0 {
+		meta := MetaOf(page).Within(limit)
+		if !room.Take(meta) {
 			out.Rest = RestFrom(out.Pages[len(out.Pages)-1].Slug)
 			break
 		}
 		out.Pages = append(out.Pages, meta)
 	}
-	return out, nil
+	return out
 }

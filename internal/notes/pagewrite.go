@@ -25,6 +25,8 @@ type PageCreated struct {
 	Meta    Meta   `json:"meta"`
 	Content []Made `json:"content,omitempty"`
 	Existed bool   `json:"existed,omitempty"`
+	// TitleIgnored is set when the page existed under another title, which only page_update replaces.
+	TitleIgnored bool `json:"title_ignored,omitempty"`
 }
 
 // Print implements op.Printable.
@@ -33,6 +35,9 @@ func (o PageCreated) Print(p *term.Printer) {
 		p.Printf("%s exists; appended %s\n", o.Meta.Slug, term.Count(len(o.Content), "block"))
 	} else {
 		p.Printf("created %s\n", o.Meta.Slug)
+	}
+	if o.TitleIgnored {
+		p.Printf("it keeps its title; \"outl page update --title\" changes that\n")
 	}
 }
 
@@ -50,7 +55,8 @@ func pageCreate(c *op.Call, in PageCreateInput) (out PageCreated, err error) {
 	}
 	page, err := c.View.Page(in.Slug)
 	if out.Existed = err == nil; out.Existed {
-		if err = c.Editor.Set(page, props...); err == nil {
+		out.TitleIgnored = in.Title != "" && in.Title != page.Title()
+		if err = SetUncut(c.Editor, page, props...); err == nil {
 			err = c.Editor.Add(page, tree.Last, drafts...)
 		}
 	} else {
@@ -105,7 +111,7 @@ func pageUpdate(c *op.Call, in PageUpdateInput) (out PageUpdated, err error) {
 	if err != nil {
 		return out, err
 	}
-	if err := c.Editor.Set(page, props...); err != nil {
+	if err := SetUncut(c.Editor, page, props...); err != nil {
 		return out, err
 	}
 	return PageUpdated{MetaOf(c.View.Find(page.ID))}, nil
@@ -145,7 +151,7 @@ func pageDelete(c *op.Call, in PageDeleteInput) (out PageDeleted, err error) {
 	if err := in.Confirm.Check(); err != nil {
 		return out, err
 	}
-	page, err := in.CheckedPage(c.View, in.Slug)
+	page, err := in.checked(c.View.PageOrFolder(in.Slug))
 	if err != nil {
 		return out, err
 	}

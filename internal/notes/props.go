@@ -1,6 +1,8 @@
 package notes
 
 import (
+	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 
@@ -40,7 +42,10 @@ func propOperations() []*op.Op {
 }
 
 // The properties that every page has, and that cannot be written.
-const slugKey, kindKey = "page-slug", "page-kind"
+const (
+	SlugKey = "page-slug"
+	KindKey = "page-kind"
+)
 
 type pageInput struct {
 	Page string `json:"page" arg:"PAGE" role:"page"`
@@ -74,10 +79,10 @@ func setProp(c *op.Call, n *tree.Node, in pairInput, rev IfRev) error {
 	if odd && !exists {
 		return fault.New(fault.InvalidArg, "%.80q is not a property key", in.Key).WithHint(`use one word, without "::"`)
 	}
-	if in.Key == slugKey || in.Key == kindKey {
+	if in.Key == SlugKey || in.Key == KindKey {
 		return fault.New(fault.InvalidArg, "%s cannot be set", in.Key).WithHint("rename the page instead")
 	}
-	if err := rev.CheckWholeWrite(c.Caller, old, in.Value); err != nil {
+	if err := rev.checkWholeValue(c.Caller, old, in.Value); err != nil {
 		return err
 	}
 	return c.Editor.Set(n, tree.UserProp(in.Key, in.Value))
@@ -114,7 +119,8 @@ func pagePropSet(c *op.Call, in pagePropSetInput) (Property, error) {
 }
 
 type pagePropRemoveInput struct {
-	pagePropInput
+	pageInput
+	keyInput
 	IfRev
 }
 
@@ -154,58 +160,86 @@ func blockPropRemove(c *op.Call, in blockPropRemoveInput) (removedProperty, erro
 	return removeProp(c, block, Property{ID: block.ID.String(), Key: in.Key})
 }
 
+func propertiesOf(page *tree.Node) (properties []Property) {
+	for _, p := range page.Props() {
+		if p.Key != SlugKey && p.Key != KindKey {
+			properties = append(properties, Property{Key: p.Key, Value: p.Value})
+		}
+	}
+	return append(properties, Property{Key: SlugKey, Value: page.Slug()}, Property{Key: KindKey, Value: KindOf(page)})
+}
+
+type pagePropListInput struct {
+	pageInput
+	Budget
+}
+
 type propertyList struct {
 	Page       string     `json:"page"`
 	Properties []Property `json:"properties"`
-	Rev        string     `json:"rev"`
+	Excerpt
 }
 
 func (o propertyList) Print(p *term.Printer) {
 	for _, property := range o.Properties {
 		property.Print(p)
 	}
+	o.PrintRest(p)
 }
 
-func pagePropList(c *op.Call, in pageInput) (propertyList, error) {
+func pagePropList(c *op.Call, in pagePropListInput) (out propertyList, err error) {
 	page, err := c.View.Page(in.Page)
 	if err != nil {
-		return propertyList{}, err
+		return out, err
 	}
-	out := propertyList{Page: in.Page, Rev: page.Rev()}
-	for _, p := range page.Props() {
-		if p.Key != slugKey && p.Key != kindKey {
-			out.Properties = append(out.Properties, Property{Key: p.Key, Value: p.Value})
+	all, limit := propertiesOf(page), in.Limit(c.Caller)
+	start, err := in.offset(page.Rev(), len(all))
+	if err != nil {
+		return out, err
+	}
+	out = propertyList{Page: in.Page, Properties: []Property{}}
+	room := NewRoom(limit)
+	for i, whole := range all[start:] {
+		p := Property{Key: abridge(whole.Key, EntryChars(limit)), Value: abridge(whole.Value, limit/2)}
+		if !room.Take(p) {
+			out.Rest = RestFrom(strconv.Itoa(start+i) + "." + page.Rev())
+			break
 		}
+		out.Properties, out.Truncated = append(out.Properties, p), out.Truncated || p != whole
 	}
-	out.Properties = append(out.Properties, Property{Key: slugKey, Value: page.Slug()}, Property{Key: kindKey, Value: KindOf(page)})
+	if !out.Truncated {
+		out.Rev = page.Rev()
+	}
 	return out, nil
 }
 
-type pagePropInput struct {
+type pagePropGetInput struct {
 	pageInput
 	keyInput
+	Budget
 }
 
 type propertyValue struct {
 	Property
-	Rev string `json:"rev"`
+	Excerpt
 }
 
 func (o propertyValue) Print(p *term.Printer) {
-	quoted, _ := op.Marshal(o.Value) // a string always encodes
-	p.Printf("%s\n", quoted)
+	p.Printf("%s\n", op.MustMarshal(o.Value))
+	o.PrintRest(p)
 }
 
-func pagePropGet(c *op.Call, in pagePropInput) (propertyValue, error) {
-	list, err := pagePropList(c, in.pageInput)
+func pagePropGet(c *op.Call, in pagePropGetInput) (out propertyValue, err error) {
+	page, err := c.View.Page(in.Page)
 	if err != nil {
-		return propertyValue{}, err
+		return out, err
 	}
-	for _, p := range list.Properties {
-		if p.Key == in.Key {
-			p.Page = in.Page
-			return propertyValue{p, list.Rev}, nil
-		}
+	all := propertiesOf(page)
+	i := slices.IndexFunc(all, func(p Property) bool { return p.Key == in.Key })
+	if i < 0 {
+		return out, propNotFound(in.Key)
 	}
-	return propertyValue{}, propNotFound(in.Key)
+	out.Page, out.Key = in.Page, in.Key
+	out.Value, out.Excerpt, err = in.Excerpt(all[i].Value, page.Rev(), func(text string) string { return valuePart(text, in.Limit(c.Caller)) })
+	return out, err
 }

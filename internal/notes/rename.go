@@ -55,7 +55,7 @@ func pageRename(c *op.Call, in PageRenameInput) (out PageRenamed, err error) {
 	} else if !fault.Is(err, fault.PageNotFound) {
 		return out, err
 	}
-	page, err := in.CheckedPage(c.View, in.OldSlug)
+	page, err := in.checked(c.View.PageOrFolder(in.OldSlug))
 	if err != nil {
 		return out, err
 	}
@@ -65,7 +65,9 @@ func pageRename(c *op.Call, in PageRenameInput) (out PageRenamed, err error) {
 		return out, err
 	}
 	out.AffectedRefs = []AffectedRef{}
-	room := Budget{}.Limit(c.Caller)
+	limit := Budget{}.Limit(c.Caller)
+	out.Meta = MetaOf(c.View.Find(page.ID)).Within(limit)
+	room := NewRoom(RoomAfter(limit, out))
 	for i, link := range broken {
 		if in.UpdateLinks {
 			if err := link.Mend(c.Editor); fault.Is(err, fault.Locked) {
@@ -75,24 +77,22 @@ func pageRename(c *op.Call, in PageRenameInput) (out PageRenamed, err error) {
 			}
 		}
 		if i == 0 || broken[i-1].Node.ID != link.Node.ID {
-			room = out.list(c.View, link, room)
+			out.list(c.View, link, room, limit)
 		}
 	}
-	out.Meta = MetaOf(c.View.Find(page.ID))
 	return out, nil
 }
 
-// list adds a link to the result, or only counts it once the room is spent. It returns the room that is left.
-func (o *PageRenamed) list(v *tree.View, link BrokenLink, room int) int {
-	if room >= 0 {
+// list adds a link to the result, or only counts it once the room is spent.
+func (o *PageRenamed) list(v *tree.View, link BrokenLink, room *Room, limit int) {
+	if o.RefsLeftOut == 0 {
 		ref := link.affected(v)
-		if room = spend(room, ref); room >= 0 {
+		if ref.BlockText, ref.SourcePage = abridge(ref.BlockText, limit/2), ref.SourcePage.Within(limit); room.Take(ref) {
 			o.AffectedRefs = append(o.AffectedRefs, ref)
-			return room
+			return
 		}
 	}
 	o.RefsLeftOut++
-	return room
 }
 
 // passage is a text that can hold links: a block's own, or with a key the value of a property.
@@ -145,7 +145,11 @@ func (l BrokenLink) Mend(e *tree.Editor) error {
 // Relocate runs move, which must give the page another path, and returns the links that this broke.
 func Relocate(e *tree.Editor, page *tree.Node, move func() error) ([]BrokenLink, error) {
 	page = e.Find(page.ID)
-	links := linksTo(e.View, append(e.Pages(page), page))
+	pages := e.Pages(page)
+	if !page.IsFolder() {
+		pages = append(pages, page)
+	}
+	links := linksTo(e.View, pages)
 	if err := move(); err != nil {
 		return nil, err
 	}

@@ -1,6 +1,11 @@
 package notes
 
-import "math"
+import (
+	"math"
+	"unicode/utf8"
+
+	"outl/internal/op"
+)
 
 // Room is what is left of a budget while a list is filled.
 type Room struct {
@@ -19,7 +24,7 @@ func (r *Room) Left() int { return r.left }
 
 // Take reports whether an item fits as JSON, and if so makes room for it. The first always does.
 func (r *Room) Take(item any) bool {
-	left := spend(r.left, item)
+	left := RoomAfter(r.left, item)
 	if left < 0 && r.used {
 		return false
 	}
@@ -27,5 +32,23 @@ func (r *Room) Take(item any) bool {
 	return true
 }
 
-// Spend makes room for something that is sent whether it fits or not.
-func (r *Room) Spend(item any) { r.left = spend(r.left, item) }
+// RoomAfter returns what a limit leaves beside something that is sent whether it fits or not.
+func RoomAfter(limit int, item any) int {
+	if limit == math.MaxInt {
+		return limit
+	}
+	return limit - jsonSize(item)
+}
+
+// Fit returns how many leading items a Room of this limit takes.
+func Fit[T any](items []T, limit int) int {
+	room := NewRoom(limit)
+	for i := 0; i < len(items) && room.Bounded(); i++ {
+		if !room.Take(items[i]) {
+			return i
+		}
+	}
+	return len(items)
+}
+
+func jsonSize(value any) int { return utf8.RuneCount(op.MustMarshal(value)) + len(",") }

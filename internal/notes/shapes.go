@@ -60,6 +60,14 @@ func MetaOf(page *tree.Node) Meta {
 	return meta
 }
 
+// Within abridges the description's long values for a read that has a limit.
+func (m Meta) Within(limit int) Meta {
+	for _, value := range []*string{&m.Title, &m.Icon, &m.PageType, &m.Description, &m.Color} {
+		*value = abridge(*value, EntryChars(limit))
+	}
+	return m
+}
+
 // Node is a block with all that is beneath it.
 type Node struct {
 	ID         string           `json:"id"`
@@ -76,6 +84,8 @@ type Node struct {
 	MoreChildren int `json:"more_children,omitempty"`
 	// TextCut is set when block_get must be used to read the whole text.
 	TextCut bool `json:"text_cut,omitempty"`
+	// PropertiesCut is set when page_render must be used to read them whole.
+	PropertiesCut bool `json:"properties_cut,omitempty"`
 }
 
 // Traits is what sets a block apart from a plain bullet or task.
@@ -192,59 +202,4 @@ func MadeOf(drafts []*tree.Draft) []Made {
 		made[i] = Made{d.ID, MadeOf(d.Children)}
 	}
 	return made
-}
-
-// IfRev makes a write depend on its target being as it was read.
-type IfRev struct {
-	IfRev string `json:"if_rev,omitempty" help:"Fail if changed since this rev"`
-}
-
-// Check takes the target's own rev or, for a block, that of its page or its source.
-func (g IfRev) Check(target *tree.Node) error {
-	if g.IfRev == "" || g.IfRev == target.Rev() || g.IfRev == target.Page().Rev() {
-		return nil
-	}
-	if target.IsMirror() {
-		return g.Check(target.Source())
-	}
-	return fault.New(fault.Stale, "the target has changed since rev %.40s", g.IfRev).WithHint("read it again, and redo the edit on what is there now")
-}
-
-// CheckedPage returns the page to be written.
-func (g IfRev) CheckedPage(v *tree.View, slug string) (*tree.Node, error) {
-	return g.checked(v.Page(slug))
-}
-
-// CheckedBlock returns the block to be written.
-func (g IfRev) CheckedBlock(v *tree.View, ref string) (*tree.Node, error) {
-	return g.checked(v.Block(ref))
-}
-
-// checkedSource returns the block whose content a write to a block changes.
-func (g IfRev) checkedSource(v *tree.View, ref string) (*tree.Node, error) {
-	n, err := g.CheckedBlock(v, ref)
-	if err != nil {
-		return nil, err
-	}
-	return n.Source(), nil
-}
-
-func (g IfRev) checked(n *tree.Node, err error) (*tree.Node, error) {
-	if err != nil {
-		return nil, err
-	}
-	return n, g.Check(n)
-}
-
-// Confirm is the input that a deletion needs.
-type Confirm struct {
-	Confirm bool `json:"confirm,omitempty" help:"Must be true"`
-}
-
-// Check refuses a deletion that is not confirmed.
-func (c Confirm) Check() error {
-	if c.Confirm {
-		return nil
-	}
-	return fault.New(fault.ConfirmRequired, "a deletion must be confirmed").WithHint("pass --confirm, or confirm: true")
 }

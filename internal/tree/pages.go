@@ -132,6 +132,17 @@ func (v *View) Page(slug string) (*Node, error) {
 	return nil, missing.WithHint("list the pages, or create this one")
 }
 
+// PageOrFolder is Page for the operations that take all beneath a path, where a bare folder will do.
+func (v *View) PageOrFolder(slug string) (*Node, error) {
+	page, err := v.Page(slug)
+	if fault.Is(err, fault.PageNotFound) {
+		if folder := v.Lookup(slug); folder != nil {
+			return folder, nil
+		}
+	}
+	return page, err
+}
+
 // Pages returns every page beneath top, without folders, by slug.
 func (v *View) Pages(top *Node) []*Node {
 	pages := v.appendPages(nil, top)

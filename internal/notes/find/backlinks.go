@@ -68,12 +68,12 @@ func (locate Locator) backlinks(c *op.Call, in BacklinksInput) (out BacklinkList
 	if err != nil {
 		return out, err
 	}
-	out = BacklinkList{Page: notes.MetaOf(page), Backlinks: []Backlink{}}
 	budget := in.Limit(c.Caller)
-	room, clip, paths := notes.NewRoom(budget), clipperFor(budget), newPaths(c.View)
+	out = BacklinkList{Page: notes.MetaOf(page).Within(budget), Backlinks: []Backlink{}}
+	room, clip, paths := notes.NewRoom(notes.RoomAfter(budget, out)), clipperFor(budget), newPaths(c.View)
 	for id, n := range linksTo(c.View, page, after) {
 		block := clip.node(n)
-		link := Backlink{n.ID, block.Text, block.Todo, notes.MetaOf(n.Page()), block, paths.of(n), clip.ancestorsOf(n), locate(c, n.Page())}
+		link := Backlink{n.ID, block.Text, block.Todo, notes.MetaOf(n.Page()).Within(budget), block, paths.of(n), clip.ancestorsOf(n), locate(c, n.Page())}
 		if !room.Take(link) {
 			out.Rest = notes.RestFrom(after.String())
 			break
@@ -96,12 +96,8 @@ func idCursor(cursor string) (crdt.ID, error) {
 
 func (c clipper) node(n *tree.Node) notes.Node {
 	node := notes.NodeOf(n)
-	if text := c.clip(node.Text); text != node.Text {
-		node.Text, node.Tokens, node.TextCut = text, markdown.Tokenize(text), true
-	}
-	for i := range node.Properties {
-		node.Properties[i][1] = c.clip(node.Properties[i][1])
-	}
+	node.CutText(c.clip(node.Text))
+	node.Properties, node.PropertiesCut = notes.FitPairs(node.Properties, c.chars)
 	return node
 }
 

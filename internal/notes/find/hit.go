@@ -60,7 +60,7 @@ func clipperFor(limit int) clipper {
 	if limit == math.MaxInt {
 		return clipper{math.MaxInt, math.MaxInt}
 	}
-	return clipper{chars: max(limit/24, 200), ancestors: 8}
+	return clipper{chars: notes.EntryChars(limit), ancestors: 8}
 }
 
 func (c clipper) clip(text string) string { return search.Query{}.Snippet(text, c.chars) }

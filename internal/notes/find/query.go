@@ -154,7 +154,7 @@ func (in QueryInput) filters(v *tree.View, now time.Time) (filters []pageFilter,
 		filters = append(filters, among(notes.PagesTagged(v, in.Tag)))
 	}
 	if in.Kind != "" {
-		filters = append(filters, withProp("page-kind", in.Kind))
+		filters = append(filters, withProp(notes.KindKey, in.Kind))
 	}
 	if in.Since != "" {
 		day, err := search.Since(in.Since, now)
@@ -171,9 +171,9 @@ func (in QueryInput) filters(v *tree.View, now time.Time) (filters []pageFilter,
 
 func withProp(key, want string) pageFilter {
 	switch key {
-	case "page-kind":
+	case notes.KindKey:
 		return pageFilter{test: func(page *tree.Node) bool { return notes.KindOf(page) == want }}
-	case "page-slug":
+	case notes.SlugKey:
 		return pageFilter{test: func(page *tree.Node) bool { return page.Slug() == want }}
 	}
 	f := pageFilter{test: func(page *tree.Node) bool {

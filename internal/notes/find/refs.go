@@ -133,9 +133,7 @@ func blockEmbed(c *op.Call, in BlockEmbedInput) (out Embedded, err error) {
 	}
 	out = Embedded{ID: block.ID, Handle: block.Handle(), Page: block.Page().Slug(), Text: notes.Chars(max(limit/8, 1))(text)}
 	out.TextCut = out.Text != text
-	room := notes.NewRoom(limit)
-	room.Spend(out)
-	children, excerpt, err := in.Outline(c, block, room.Left())
+	children, excerpt, err := in.Outline(c, block, notes.RoomAfter(limit, out))
 	out.Children, out.Rest = astsOf(children), excerpt.Rest
 	return out, err
 }

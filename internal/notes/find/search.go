@@ -115,8 +115,7 @@ func (locate Locator) search(c *op.Call, in SearchInput) (out SearchResults, err
 	}
 
 	budget := in.Budget.Limit(c.Caller)
-	room, clip, kept := notes.NewRoom(budget), clipperFor(budget), 0
-	room.Spend(in.Query)
+	room, clip, kept := notes.NewRoom(notes.RoomAfter(budget, in.Query)), clipperFor(budget), 0
 	if blocks.After != finished && room.Bounded() {
 		kept = room.Left() * 2 / 3
 	}

@@ -112,17 +112,6 @@ type TagPages struct {
 }
 
 func tagPages(c *op.Call, in TagPagesInput) (TagPages, error) {
-	out, room := TagPages{strings.TrimPrefix(in.Tag, "#"), notes.PageList{Pages: []notes.Meta{}}}, notes.NewRoom(in.Limit(c.Caller))
-	for _, page := range notes.PagesTagged(c.View, in.Tag) {
-		if page.Slug() <= in.Cursor {
-			continue
-		}
-		meta := notes.MetaOf(page)
-		if !room.Take(meta) {
-			out.Rest = notes.RestFrom(out.Pages[len(out.Pages)-1].Slug)
-			break
-		}
-		out.Pages = append(out.Pages, meta)
-	}
-	return out, nil
+	pages := slices.DeleteFunc(notes.PagesTagged(c.View, in.Tag), func(page *tree.Node) bool { return page.Slug() <= in.Cursor })
+	return TagPages{strings.TrimPrefix(in.Tag, "#"), notes.ListPages(slices.Values(pages), in.Limit(c.Caller))}, nil
 }

@@ -201,7 +201,7 @@ func collectionSet(c *op.Call, in CollectionSetInput) (Collection, error) {
 	if in.ID == "" {
 		page, err = c.Editor.AddPage(c.View.Root(), tree.Last, *in.Name, &tree.Draft{Props: props})
 	} else if page, err = ownCollection(c.View, in.ID); err == nil {
-		err = c.Editor.Set(page, append(appendGiven(props, tree.TitleKey, in.Name), crdt.Flag(crdt.FieldFolder, false))...)
+		err = notes.SetUncut(c.Editor, page, append(appendGiven(props, tree.TitleKey, in.Name), crdt.Flag(crdt.FieldFolder, false))...)
 	}
 	if err != nil {
 		return Collection{}, err

@@ -172,3 +172,14 @@ func TestCommentsAreThreadedAndHideSpoilers(t *testing.T) {
 		}
 	}
 }
+
+func TestABatchFillsInAListOfIDs(t *testing.T) {
+	u := newOwner(t)
+	u.write("p", "- a\n")
+	u.Do("batch", args{"ops": []args{
+		{"op": "block_append", "args": args{"page": "p", "text": "b"}},
+		{"op": "block_append", "args": args{"page": "p", "text": "c"}},
+		{"op": "node_move", "args": args{"ids": []string{"$0"}, "parent": "$1"}},
+	}})
+	u.wantShape("p", "a c(b)")
+}
