@@ -74,7 +74,7 @@ func (p *folderPart) around(c *op.Call, in any, run func() error) error {
 	} else {
 		err = run()
 	}
-	if writes && !c.Caller.Agent {
+	if writes && !c.Caller.Agent && (err == nil || c.Op.OwnTransactions) {
 		if err := p.flush(c.Context); err != nil {
 			slog.Warn("the change is stored, but its file is not written yet", "cause", err)
 		} else if behind := p.folder.Behind(); behind > 0 {

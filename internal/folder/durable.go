@@ -31,8 +31,10 @@ func (f *Folder) stored() storedProgress {
 }
 
 // needsConfirming reports whether Confirm has anything to do.
-func (f *Folder) needsConfirming() bool {
-	return len(f.unconfirmed) > 0 || f.seq != f.saved.Seq || !maps.Equal(f.behind, setOf(f.saved.Behind))
+func (f *Folder) needsConfirming() bool { return len(f.unconfirmed) > 0 || f.progressed() }
+
+func (f *Folder) progressed() bool {
+	return f.seq != f.saved.Seq || !maps.Equal(f.behind, setOf(f.saved.Behind))
 }
 
 // Confirm syncs the files changed since it last ran, and records how far they follow the log. Passes go on during the sync.
@@ -67,13 +69,22 @@ func (f *Folder) Confirm() error {
 	})
 }
 
-// recover undoes what a crash did to the unconfirmed files, so that it is not taken for an edit.
-func (f *Folder) recover() error {
-	removed := map[string]uint64{}
+// recover goes on from the stored progress. It undoes what a crash did to the unconfirmed files, so that it is not taken for an edit.
+func (f *Folder) recover(stored storedProgress) error {
+	removed, note := map[string]uint64{}, f.readAside()
 	if err := f.store.View(func(tx *store.Tx) error {
+		if note.Digest == progressDigest(tx, note.Progress) {
+			stored = note.Progress
+		}
+		f.saved, f.retry, f.unconfirmed = stored, true, map[string]uint64{}
+		f.progress = progress{stored.Seq, stored.Layout, setOf(stored.Behind), setOf(stored.Precarious)}
 		t := tx.Table(unconfirmedTable)
 		for key, value := range t.Scan("") {
-			removed[string(key)] = store.Decode[uint64](t, key, value)
+			if path := string(key); slices.Contains(note.Files, fileDigest(tx, path)) {
+				f.unconfirmed[path] = confirmedAside
+			} else {
+				removed[path] = store.Decode[uint64](t, key, value)
+			}
 		}
 		return nil
 	}); err != nil || len(removed) == 0 {

@@ -97,9 +97,7 @@ func (f *Folder) load() error {
 			return err
 		}
 	}
-	f.saved, f.retry, f.unconfirmed = stored, true, map[string]uint64{}
-	f.progress = progress{stored.Seq, stored.Layout, setOf(stored.Behind), setOf(stored.Precarious)}
-	err := f.recover()
+	err := f.recover(stored)
 	f.loaded.Store(err == nil)
 	return err
 }
@@ -227,12 +225,17 @@ func (f *Folder) Close() error {
 	var due bool
 	err := f.locked(func() error {
 		return f.store.View(func(tx *store.Tx) error {
-			due = tx.Head().Seq != f.saved.Seq || len(f.unconfirmed) > 0
+			due = tx.Head().Seq != f.saved.Seq || len(f.unsynced()) > 0
 			return nil
 		})
 	})
 	if err == nil && due {
 		err = f.Flush(context.Background())
+	}
+	f.mu.Lock()
+	confirmed := f.loaded.Load() && len(f.unconfirmed) <= maxAside && f.confirmAside() == nil
+	if f.mu.Unlock(); confirmed {
+		return err
 	}
 	return errors.Join(err, f.Confirm())
 }

@@ -122,6 +122,7 @@ func newReplica(t testing.TB) *replica {
 	r.Replica = outltest.NewReplica(t, store.Options{}, notes.Operations(), reconcile.Operations(), history.Operations(nil),
 		folder.Operations(func() *folder.Folder { return r.folder }), attach.Operations(func() *attach.Service { return r.blobs }))
 	r.Workspace.Root = r.root
+	r.must(os.Mkdir(r.abs(".outl"), 0o700))
 	var err error
 	r.dir, err = disk.Open(r.root)
 	r.must(err)

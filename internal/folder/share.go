@@ -1,6 +1,7 @@
 package folder
 
 import (
+	"errors"
 	"log/slog"
 	"maps"
 	"slices"
@@ -13,6 +14,12 @@ import (
 // sharedPages is the most pages that are rendered while other writers wait.
 const sharedPages = 8
 
+// shared is the part of a pass that went in a call's commit.
+type shared struct {
+	*vacancy
+	renderings []*rendering
+}
+
 // ShareCommit runs a call that commits once. If its change is small, the records of its files go in the
 // same commit, and the files are written straight after. Flush sees to whatever is left.
 func (f *Folder) ShareCommit(c *op.Call, run func() error) error {
@@ -21,22 +28,19 @@ func (f *Folder) ShareCommit(c *op.Call, run func() error) error {
 	}
 	defer f.mu.Unlock()
 	defer f.replacing.Clear()
-	var renderings []*rendering
-	c.Alongside = func(tx *store.Tx) { renderings = f.intendAlongside(tx) }
-	if err := run(); err != nil {
+	var pass *shared
+	c.Alongside = func(tx *store.Tx) { pass = f.intendAlongside(tx) }
+	if err := run(); err != nil || pass == nil {
 		return err
 	}
-	if err := f.place(renderings); err != nil {
+	if err := f.finish(pass); err != nil {
 		slog.Warn("the change is stored, but its file is not written yet", "cause", err)
-	}
-	for _, r := range renderings {
-		f.account(r)
 	}
 	return nil
 }
 
-// intendAlongside changes nothing in f, since the transaction may yet fail.
-func (f *Folder) intendAlongside(tx *store.Tx) (renderings []*rendering) {
+// intendAlongside leaves f's progress alone, since the transaction may yet fail.
+func (f *Folder) intendAlongside(tx *store.Tx) *shared {
 	room := sharedPages
 	for arrival := range tx.Arrivals(f.seq) {
 		if room -= max(len(arrival.Pages), 1); room < 0 {
@@ -44,13 +48,38 @@ func (f *Folder) intendAlongside(tx *store.Tx) (renderings []*rendering) {
 		}
 	}
 	s := f.survey(tx, maps.Clone(f.precarious))
-	if len(s.stale) > 0 || len(s.pages) > sharedPages || s.layout != f.layout || s.reshaped && len(f.vanished()) > 0 {
+	if len(s.stale)+len(s.pages) > sharedPages || s.layout != f.layout || s.reshaped && len(f.vanished()) > 0 {
 		return nil
 	}
+	pass := &shared{vacancy: f.planVacancy(s, s.rehome())}
+	if len(pass.changed) > 0 {
+		return nil
+	}
+	pass.record(tx)
 	for _, id := range slices.SortedFunc(maps.Keys(s.pages), crdt.ID.Compare) {
 		if r := f.render(s.view, id); r != nil && f.intend(tx, r) == nil {
-			renderings = append(renderings, r)
+			pass.renderings = append(pass.renderings, r)
 		}
 	}
-	return renderings
+	return pass
+}
+
+func (f *Folder) finish(pass *shared) error {
+	if f.precarious = pass.precarious; len(pass.stale) > 0 {
+		// With the old records gone, the next survey cannot tell which pages inherited a name.
+		maps.Copy(f.behind, pass.pages)
+		f.retry = true
+	}
+	if kept := f.remove(pass.vacancy); len(kept) > 0 {
+		// A page must not get a new file while it has its old one.
+		for _, r := range pass.renderings {
+			f.touch(r.path)
+		}
+		return errors.Join(f.retract(pass.renderings), f.saveRecords(kept))
+	}
+	err := f.place(pass.renderings)
+	for _, r := range pass.renderings {
+		f.account(r)
+	}
+	return err
 }

@@ -1,6 +1,7 @@
 package folder_test
 
 import (
+	"os"
 	"testing"
 
 	"outl/internal/op"
@@ -52,5 +53,50 @@ func TestAPurgedPageThatAnEditKeptIsNoNameClash(t *testing.T) {
 	}
 	if len(a.all()) != 1 {
 		t.Errorf("files = %q", a.all())
+	}
+}
+
+func TestARenameAndADeletionShareTheirCommit(t *testing.T) {
+	r := newReplica(t)
+	r.must(os.Mkdir(r.abs("journals"), 0o700))
+	r.save("pages/gone.md", "- gone\n")
+	r.put("pages/p.md", "- one\n")
+	r.sharing()
+	r.Do("page_rename", args{"old_slug": "p", "new_slug": "q"})
+	r.Do("page_delete", args{"slug": "gone", "confirm": true})
+	r.expectPaths("pages/q.md")
+
+	r.crash()
+	r.save("pages/p.md", "- one\n")
+	r.remove("pages/q.md")
+	r.takeIn()
+	r.expectPaths("pages/q.md")
+	r.expectInStep()
+}
+
+func TestAnExitConfirmsAFewFilesWithoutACommit(t *testing.T) {
+	for name, tc := range map[string]struct {
+		meanwhile func(*replica)
+		want      []string
+	}{
+		"so a deletion after it is one":    {func(*replica) {}, []string{"pages/other.md"}},
+		"also past a crash on another one": {func(r *replica) { r.Do("block_append", args{"page": "other", "text": "more"}); r.crash() }, []string{"pages/other.md"}},
+		"but not a later write to them":    {func(r *replica) { r.Do("block_append", args{"page": "p", "text": "more"}); r.crash() }, []string{"pages/other.md", "pages/p.md"}},
+		"unless its note is lost":          {func(r *replica) { r.files.save(".outl/confirmed", ""); r.crash() }, []string{"pages/other.md", "pages/p.md"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newReplica(t)
+			r.must(os.Mkdir(r.abs("journals"), 0o700))
+			r.put("pages/other.md", "- other\n")
+			r.sharing()
+			r.Do("page_write", args{"slug": "p", "md": "- one\n"})
+			r.restart()
+			r.flush()
+			tc.meanwhile(r)
+			r.remove("pages/p.md")
+			r.takeIn()
+			r.expectPaths(tc.want...)
+			r.expectInStep()
+		})
 	}
 }

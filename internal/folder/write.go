@@ -65,7 +65,7 @@ func (f *Folder) writeDue() (changed []string, err error) {
 			return nil, err
 		}
 	}
-	if changed, err = f.vacate(s, rehomed); err != nil {
+	if changed, err = f.vacate(f.planVacancy(s, rehomed)); err != nil {
 		return nil, err
 	}
 	chunks := slices.Collect(slices.Chunk(slices.SortedFunc(maps.Keys(s.pages), crdt.ID.Compare), chunkPages))
@@ -112,49 +112,6 @@ func (f *Folder) account(r *rendering) bool {
 		f.troubles[r.path] = "the page cannot be written here: " + disk.Cause(r.err)
 		return false
 	}
-}
-
-// vacate removes the files of pages that have moved or gone.
-func (f *Folder) vacate(s *survey, rehomed map[string]record) (changed []string, err error) {
-	stats := map[string]disk.Stat{}
-	for file, r := range s.stale {
-		if stat, same := f.unchanged(file, r); same || !f.dir.Exists(file) {
-			stats[file] = stat
-		} else {
-			changed, f.behind[r.Page] = append(changed, file), true
-		}
-	}
-	if len(stats)+len(rehomed) == 0 {
-		return changed, nil
-	}
-	if err := f.store.Update(func(tx *store.Tx) error {
-		for file := range stats {
-			dropRecord(tx, file, s.stale[file])
-			store.Save(tx.Table(unconfirmedTable), file, s.stale[file].Hash)
-		}
-		for file, r := range rehomed {
-			saveRecord(tx, file, r)
-		}
-		return nil
-	}); err != nil {
-		return nil, err
-	}
-	failed := map[string]record{}
-	for file, stat := range stats {
-		f.touch(file)
-		delete(f.troubles, file)
-		if err := f.dir.Remove(file, stat); err != nil {
-			failed[file], f.behind[s.stale[file].Page] = s.stale[file], true
-			if errors.Is(err, disk.ErrChanged) {
-				changed = append(changed, file)
-			} else {
-				f.troubles[file], f.stuck = "it cannot be removed: "+disk.Cause(err), true
-			}
-		} else if top := layout.Top(file); top != file && !s.layout.Keeps(top) {
-			_ = f.dir.Root.Remove(top) // fails unless it is empty
-		}
-	}
-	return changed, f.saveRecords(failed)
 }
 
 func (f *Folder) saveRecords(records map[string]record) error {
