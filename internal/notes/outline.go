@@ -1,6 +1,7 @@
 package notes
 
 import (
+	"iter"
 	"math"
 	"slices"
 	"strings"
@@ -35,7 +36,7 @@ func (w Window) outline(c *op.Call, top *tree.Node, room int, mirrored *mirrorCo
 			rev = ""
 		}
 	}
-	nodes, _ := r.children(tree.Path{top}, top.IsMirror())
+	nodes := r.top(top)
 	switch {
 	case r.next != "":
 		return nodes, Excerpt{Rest: RestFrom(r.next + "." + rev)}, nil
@@ -73,25 +74,38 @@ type outlineReader struct {
 	partial bool
 }
 
+// top reads only as many of the top's blocks as fit, since it need not count the rest.
+func (r *outlineReader) top(top *tree.Node) []Node {
+	return r.read(tree.Path{top}, r.view.ShownFrom(top, r.resumeAt()), top.IsMirror())
+}
+
 func (r *outlineReader) children(path tree.Path, inMirror bool) (nodes []Node, leftOut int) {
 	blocks := r.view.Shown(path[len(path)-1])
-	if r.depth > 0 && len(path) > r.depth {
+	if len(blocks) == 0 || r.depth > 0 && len(path) > r.depth {
 		r.partial = r.partial || len(blocks) > 0
 		return []Node{}, len(blocks)
 	}
+	blocks = blocks[max(slices.Index(blocks, r.resumeAt()), 0):]
+	nodes = r.read(path, slices.Values(blocks), inMirror)
+	return nodes, len(blocks) - len(nodes)
+}
+
+// resumeAt returns the block that the next level starts with, or nil for its first.
+func (r *outlineReader) resumeAt() (from *tree.Node) {
 	if len(r.resume) > 0 {
-		blocks, r.resume = blocks[max(slices.Index(blocks, r.resume[0]), 0):], r.resume[1:]
+		from, r.resume = r.resume[0], r.resume[1:]
 	}
-	nodes = []Node{}
-	for i, n := range blocks {
-		if r.next != "" {
-			return nodes, len(blocks) - i
-		}
-		path := append(path, n)
+	return from
+}
+
+func (r *outlineReader) read(above tree.Path, blocks iter.Seq[*tree.Node], inMirror bool) []Node {
+	nodes := []Node{}
+	for n := range blocks {
+		path := append(above, n)
 		node, fits := r.take(n)
 		if !fits || r.mirrored.spent() {
 			r.next = path.Trail()
-			return nodes, len(blocks) - i
+			break
 		}
 		mirrored := inMirror || n.IsMirror()
 		if mirrored && len(r.resume) == 0 { // repeated ancestors must not keep a part from advancing
@@ -100,9 +114,11 @@ func (r *outlineReader) children(path tree.Path, inMirror bool) (nodes []Node, l
 		if node.CycleCapped = mirrored && path.Capped(); !node.CycleCapped {
 			node.Children, node.MoreChildren = r.children(path, mirrored)
 		}
-		nodes = append(nodes, node)
+		if nodes = append(nodes, node); r.next != "" {
+			break
+		}
 	}
-	return nodes, 0
+	return nodes
 }
 
 // repeatedTextChars is how much of an ancestor a later part shows.

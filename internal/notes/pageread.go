@@ -8,6 +8,7 @@ import (
 	"outl/crdt"
 	"outl/internal/fault"
 	"outl/internal/op"
+	"outl/internal/store"
 	"outl/internal/term"
 	"outl/internal/tree"
 )
@@ -96,7 +97,7 @@ func (o PageList) Print(p *term.Printer) {
 }
 
 // listed returns the pages after the cursor that pass the filter.
-func (in PageListInput) listed(v *tree.View) (iter.Seq[*tree.Node], error) {
+func (in PageListInput) listed(v *tree.View, limit int) (iter.Seq[*tree.Node], error) {
 	var pages []*tree.Node
 	switch key, value, hasColon := strings.Cut(in.Filter, ":"); {
 	case key == "tag":
@@ -107,6 +108,10 @@ func (in PageListInput) listed(v *tree.View) (iter.Seq[*tree.Node], error) {
 		pages = PagesFlagged(v, crdt.FieldDraft)
 	case in.Filter == "is:archived":
 		pages = PagesFlagged(v, crdt.FieldArchived)
+	case in.Filter == "kind:journal" && hasFewJournals(v, limit):
+		pages = sortedSet(slices.DeleteFunc(pagesWith(v, store.StateTerm, store.StateJournal), func(page *tree.Node) bool {
+			return !page.IsJournal() || page.IsFolder()
+		}))
 	case key == "is", in.Filter != "" && !hasColon:
 		return nil, fault.New(fault.InvalidArg, "%.80q is not a filter", in.Filter).
 			WithHint("use kind:page, kind:journal, is:collection, is:draft, is:archived or tag:NAME")
@@ -122,8 +127,19 @@ func (in PageListInput) listed(v *tree.View) (iter.Seq[*tree.Node], error) {
 	return slices.Values(slices.DeleteFunc(pages, func(page *tree.Node) bool { return page.Slug() <= in.Cursor })), nil
 }
 
+// hasFewJournals reports whether reading them all costs about what a part does. Otherwise a walk by slug soon fills one.
+func hasFewJournals(v *tree.View, limit int) bool {
+	const charsEach = 50
+	for range v.Tx().WithTerm(store.StateTerm, store.StateJournal) {
+		if limit -= charsEach; limit < 0 {
+			return false
+		}
+	}
+	return true
+}
+
 func pageList(c *op.Call, in PageListInput) (PageList, error) {
-	pages, err := in.listed(c.View)
+	pages, err := in.listed(c.View, in.Limit(c.Caller))
 	if err != nil {
 		return PageList{}, err
 	}

@@ -159,7 +159,7 @@ func Relocate(e *tree.Editor, page *tree.Node, move func() error) ([]BrokenLink,
 	}
 	var broken []BrokenLink
 	for _, l := range links {
-		if text := l.retarget(e.View); text != l.read(e.View) {
+		if text := l.retarget(e.View); text != l.text {
 			broken = append(broken, BrokenLink{l.passage, text})
 		}
 	}
@@ -169,6 +169,7 @@ func Relocate(e *tree.Editor, page *tree.Node, move func() error) ([]BrokenLink,
 // passageLinks is the references in one passage that lead to pages about to move.
 type passageLinks struct {
 	passage
+	text string
 	refs []markdown.Ref
 	// pages are as they stood before the move.
 	pages []*tree.Node
@@ -190,8 +191,8 @@ func linksTo(v *tree.View, pages []*tree.Node) []passageLinks {
 	}
 	var links []passageLinks
 	for _, p := range passages {
-		l := passageLinks{passage: p}
-		for _, ref := range markdown.Refs(p.read(v)) {
+		l := passageLinks{passage: p, text: p.read(v)}
+		for _, ref := range markdown.Refs(l.text) {
 			var page *tree.Node
 			switch {
 			case ref.Kind == markdown.PageLink:
@@ -212,7 +213,7 @@ func linksTo(v *tree.View, pages []*tree.Node) []passageLinks {
 
 // retarget rewrites the references that no longer lead to their page.
 func (l passageLinks) retarget(v *tree.View) string {
-	text := l.read(v)
+	text := l.text
 	for i, ref := range slices.Backward(l.refs) {
 		old := l.pages[i]
 		page := v.Find(old.ID)

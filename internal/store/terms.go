@@ -36,6 +36,7 @@ const (
 	StateArchived = "archived"
 	StateDraft    = "draft"
 	StateFolder   = "folder"
+	StateJournal  = "journal"
 )
 
 // CallPrefix starts the language of a fence that calls a template.
@@ -107,6 +108,8 @@ func appendPropTerms(terms []string, t crdt.NodeType, p crdt.Prop) []string {
 		return append(terms, term(StateTerm, StateDraft))
 	case crdt.FieldFolder:
 		return append(terms, term(StateTerm, StateFolder))
+	case crdt.FieldJournal:
+		return append(terms, term(StateTerm, StateJournal))
 	case crdt.FieldUser:
 		terms = append(terms, term(PropTerm, PropValue(p.Key, p.Value)))
 		for _, ref := range markdown.Refs(p.Value) {

@@ -73,17 +73,27 @@ func (v *View) Shown(n *Node) []*Node {
 	return v.Blocks(n)
 }
 
+// ShownFrom yields Shown from one of its blocks on, or from the start, for a read that may stop early.
+func (v *View) ShownFrom(n, from *Node) iter.Seq[*Node] {
+	if !n.IsMirror() {
+		return v.blocksFrom(n, from)
+	}
+	blocks := v.Shown(n)
+	return slices.Values(blocks[max(slices.Index(blocks, from), 0):])
+}
+
 // embedders returns the mirrors that name a node.
 func (v *View) embedders(n *Node) []crdt.ID {
 	var ids []crdt.ID
 	for _, handle := range n.Handles() {
 		for id := range v.tx.WithTerm(store.BlockRefTerm, handle) {
-			if m := v.Find(id); m != nil && m.target() != nil && m.target().ID == n.ID && !slices.Contains(ids, m.ID) {
+			if m := v.Find(id); m != nil && m.target() != nil && m.target().ID == n.ID {
 				ids = append(ids, m.ID)
 			}
 		}
 	}
-	return ids
+	slices.SortFunc(ids, crdt.ID.Compare)
+	return slices.Compact(ids)
 }
 
 // subtree yields a node and the blocks and pages beneath it.

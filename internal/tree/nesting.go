@@ -10,6 +10,7 @@ import (
 	"outl/crdt"
 	"outl/internal/calendar"
 	"outl/internal/markdown"
+	"outl/internal/store"
 )
 
 // TitleKey is the property that holds a page's title.
@@ -61,6 +62,38 @@ func (v *View) Nested(parent, from *Node) iter.Seq[*Node] {
 				from = nil
 			}
 			if page := v.Find(raw.ID); from == nil && page != nil && page.ID == raw.ID && !yield(page) {
+				return
+			}
+		}
+	}
+}
+
+// LoosePages is Nested for the root, without the journals, which it steps over unread.
+func (v *View) LoosePages() iter.Seq[*Node] {
+	return func(yield func(*Node) bool) {
+		if v.Root().outside {
+			for page := range v.Nested(v.Root(), nil) {
+				if !page.IsJournal() && !yield(page) {
+					return
+				}
+			}
+			return
+		}
+		passed := map[crdt.ID]bool{}
+		for id := range v.tx.WithTerm(store.StateTerm, store.StateJournal) {
+			passed[id] = true
+		}
+		for id := range v.tx.ChildIDs(crdt.Root, crdt.TypePage) {
+			if passed[id] {
+				continue
+			}
+			// A page that is no journal may have members that are, so it stands where its first other one does.
+			page := v.Find(id)
+			if page == nil || page.IsJournal() {
+				continue
+			}
+			first := slices.IndexFunc(page.joined, func(member *crdt.Node) bool { return !passed[member.ID] })
+			if page.joined[first].ID == id && !yield(page) {
 				return
 			}
 		}

@@ -183,6 +183,17 @@ func (n *Node) LinkNames() []string {
 
 // PageLinkedAs returns the page that [[target]] leads to, or nil.
 func (v *View) PageLinkedAs(target string) *Node {
+	page, known := v.linked[target]
+	if !known {
+		if page = v.followLink(target); v.linked == nil {
+			v.linked = map[string]*Node{}
+		}
+		v.linked[target] = page
+	}
+	return page
+}
+
+func (v *View) followLink(target string) *Node {
 	if page := v.Lookup(target); page != nil && !page.IsFolder() {
 		return page
 	}

@@ -32,6 +32,8 @@ type View struct {
 	owner *View
 	scope *scope
 	locks *locks
+	// linked remembers where each link leads.
+	linked map[string]*Node
 }
 
 // NewView returns the tree as access may see it.
@@ -117,6 +119,40 @@ func (v *View) Blocks(parent *Node) []*Node {
 		parent.blocks[i] = v.adopt(parent, joined, "")
 	}
 	return parent.blocks
+}
+
+// blocksFrom yields Blocks from one of them on, or from the start, reading no further than it is asked to.
+func (v *View) blocksFrom(parent, from *Node) iter.Seq[*Node] {
+	return func(yield func(*Node) bool) {
+		if parent = v.Find(parent.ID); parent == nil || parent.outside {
+			return
+		}
+		var last *Node
+		// Only joined parents and bonds need the whole list.
+		if parent.blocks == nil && len(parent.joined) == 1 && (from == nil || from.Parent == parent && from.state.Bond.IsZero()) {
+			var start crdt.Order
+			if from != nil {
+				start = from.Order()
+			}
+			bonded := false
+			for raw := range v.tx.Children(parent.ID, crdt.TypeBlock, start) {
+				if last == nil && from != nil && raw.ID != from.ID {
+					continue
+				}
+				if bonded = !raw.Bond.IsZero(); bonded {
+					break
+				}
+				if last = v.adopt(parent, crdt.Joined{raw}, ""); !yield(last) {
+					return
+				}
+			}
+			if !bonded {
+				return
+			}
+		}
+		blocks := v.Blocks(parent)
+		slices.Values(blocks[max(slices.Index(blocks, from), slices.Index(blocks, last)+1):])(yield)
+	}
 }
 
 // Descendants yields the blocks beneath a page or block, depth first.

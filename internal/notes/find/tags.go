@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"outl/crdt"
 	"outl/internal/notes"
 	"outl/internal/op"
 	"outl/internal/search"
@@ -77,16 +78,17 @@ func tagList(c *op.Call, in notes.Budget) (out TagList, err error) {
 }
 
 func tagUses(v *tree.View) []TagUse {
-	tagged := map[*tree.Node]bool{}
+	var ids []crdt.ID
 	for _, id := range v.Tx().Terms(store.TagTerm, "") {
-		if n := v.Find(id); n != nil && n.IsContent() {
-			tagged[n] = true
-		}
+		ids = append(ids, id)
 	}
+	slices.SortFunc(ids, crdt.ID.Compare) // neighbours on disk
 	slugs := map[string][]string{}
-	for n := range tagged {
-		for _, tag := range notes.TagsOf(n) {
-			slugs[tag] = append(slugs[tag], n.Page().Slug())
+	for _, id := range slices.Compact(ids) {
+		if n := v.Find(id); n != nil && n.IsContent() {
+			for _, tag := range notes.TagsOf(n) {
+				slugs[tag] = append(slugs[tag], n.Page().Slug())
+			}
 		}
 	}
 	var uses []TagUse

@@ -146,6 +146,9 @@ func (s shelf) published(v *tree.View) iter.Seq2[*tree.Node, int] {
 
 // tops yields at least the documents at the top of the shelf. Journals are found by their dates, among the slugs that start with a digit.
 func (s shelf) tops(v *tree.View) iter.Seq[*tree.Node] {
+	if s.ID == loosePages {
+		return v.LoosePages()
+	}
 	if s.ID != journals {
 		return v.Nested(s.page, nil)
 	}

@@ -8,11 +8,13 @@ import (
 	"strings"
 	"testing"
 
+	"outl/crdt"
 	"outl/internal/fault"
 	"outl/internal/notes"
 	"outl/internal/notes/library"
 	"outl/internal/outltest"
 	"outl/internal/store"
+	"outl/internal/tree"
 )
 
 // randomCalls returns a call of each capability, on nodes picked from the outline.
@@ -109,5 +111,28 @@ func TestEveryCapabilityConverges(t *testing.T) {
 		if done[name] < 5 {
 			t.Errorf("%s succeeded only %d times", name, done[name])
 		}
+	}
+}
+
+func TestAJoinedPageThatIsNoJournalAnyMoreIsAmongThePages(t *testing.T) {
+	a, b := newOwner(t), newOwner(t)
+	for _, u := range []user{a, b} {
+		u.Do("daily_append", args{"date": "2031-03-08", "text": "kept"})
+		u.Do("daily_append", args{"date": "2031-03-09", "text": "moved"})
+		u.write("plain", "- text\n")
+	}
+	if err := b.Store.Update(func(tx *store.Tx) error { // as when its file is moved out of journals/
+		e := tree.NewEditor(tx, tree.Access{})
+		return e.Set(e.Lookup("2031-03-09"), crdt.Flag(crdt.FieldJournal, false))
+	}); err != nil {
+		t.Fatal(err)
+	}
+	a.Pull(b.Replica)
+	var slugs []string
+	for _, doc := range outltest.Get[library.DocumentList](a.Replica, "document_tree", args{"collection": crdt.ID{15: 16}}).Documents {
+		slugs = append(slugs, doc.Slug)
+	}
+	if slices.Sort(slugs); !slices.Equal(slugs, []string{"2031-03-09", "plain"}) {
+		t.Errorf("the pages are %v", slugs)
 	}
 }

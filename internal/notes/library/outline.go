@@ -139,8 +139,7 @@ func (r *treeReader) take(n *tree.Node, depth int, capped bool) bool {
 func (r *treeReader) children(n, from *tree.Node) iter.Seq[*tree.Node] {
 	return func(yield func(*tree.Node) bool) {
 		if from == nil || !from.IsPage() {
-			blocks := r.view.Shown(n)
-			for _, block := range blocks[max(slices.Index(blocks, from), 0):] {
+			for block := range r.view.ShownFrom(n, from) {
 				if !yield(block) {
 					return
 				}
