@@ -264,3 +264,29 @@ func TestAScopeShowsAndListsTheSameArchive(t *testing.T) {
 		t.Errorf("listed %+v, but %+v show as archived", listed, shown)
 	}
 }
+
+func TestAPageCannotOutgrowItsLimitByPropertiesOrMoves(t *testing.T) {
+	big := strings.Repeat("x", 1<<20)
+	w := newWriter(t, 1)
+	w.Do("page_create", outltest.Args{"slug": "p", "content": slices.Repeat([]notes.Spec{{Text: &big}}, 30)})
+	other := outltest.Get[notes.PageCreated](w.Replica, "page_create", outltest.Args{"slug": "q", "content": []notes.Spec{{Text: &big}}})
+	w.Do("page_prop_set", outltest.Args{"page": "p", "key": "a", "value": big})
+	w.Do("page_prop_set", outltest.Args{"page": "p", "key": "a", "value": "y" + big[1:]})
+	for name, args := range map[string]outltest.Args{
+		"page_prop_set": {"page": "p", "key": "b", "value": big},
+		"block_move":    {"id": other.Content[0].ID, "parent": w.pages()[0].ID},
+	} {
+		if _, err := w.Try(name, args); !fault.Is(err, fault.LimitExceeded) {
+			t.Errorf("%s gave %v", name, err)
+		}
+	}
+}
+
+func TestAMoveLeavesEveryPageASlug(t *testing.T) {
+	w := newWriter(t, 1)
+	w.run("page a/" + strings.Repeat("d/", 497) + "p; rename a > b/a")
+	if _, err := w.Try("page_rename", outltest.Args{"old_slug": "b", "new_slug": "c/b"}); !fault.Is(err, fault.LimitExceeded) {
+		t.Errorf("a move past the limit gave %v", err)
+	}
+	w.blocks(w.pages()[0].Slug)
+}

@@ -122,6 +122,20 @@ func (e *Editor) SetRawText(n *Node, raw string) error {
 	return e.Set(n, TaskProp(task))
 }
 
+// SetLabel writes what Label reads.
+func (e *Editor) SetLabel(n *Node, label string) error {
+	switch {
+	case label == n.Label():
+		return nil
+	case n.IsPage() && label == "":
+		return e.Set(n, NoUserProp(TitleKey))
+	case n.IsPage():
+		return e.Set(n, UserProp(TitleKey, label), crdt.Flag(crdt.FieldFolder, false)) // a title needs a file
+	default:
+		return e.SetText(n, label)
+	}
+}
+
 // TaskProp returns the prop that sets a task state.
 func TaskProp(task markdown.Task) crdt.Prop { return crdt.Value(crdt.FieldTask, string(task)) }
 
@@ -146,6 +160,9 @@ func (e *Editor) Set(n *Node, props ...crdt.Prop) error {
 		return err
 	}
 	if err := checkProps(props); err != nil {
+		return err
+	}
+	if err := e.checkGrowth(n, n.growthBy(props)); err != nil {
 		return err
 	}
 	op := crdt.Op{Kind: crdt.OpSet, Node: n.ID, Props: props}
@@ -202,18 +219,24 @@ func (e *Editor) Move(n, parent *Node, at Position) error {
 
 func (e *Editor) move(n, parent *Node, at Position, bond crdt.ID) error {
 	if n.Contains(parent) {
-		return fault.New(fault.CycleRejected, "%s cannot move beneath itself", n.ID).WithHint("choose a parent outside it")
+		return beneathItself(n)
 	}
 	gap, err := e.gap(parent, n.Type, at)
 	if err != nil {
 		return err
 	}
-	order := gap.next()
-	var ops []crdt.Op
+	return e.emit(n.movesTo(crdt.Place{Parent: parent.ID, Order: gap.next(), Bond: bond}), n.Parent, parent)
+}
+
+func (n *Node) movesTo(place crdt.Place) (ops []crdt.Op) {
 	for _, member := range n.joined {
-		ops = append(ops, crdt.Op{Kind: crdt.OpMove, Node: member.ID, Parent: parent.ID, Order: order, Bond: bond})
+		ops = append(ops, crdt.Op{Kind: crdt.OpMove, Node: member.ID, Parent: place.Parent, Order: place.Order, Bond: place.Bond})
 	}
-	return e.emit(ops, n.Parent, parent)
+	return ops
+}
+
+func beneathItself(n *Node) error {
+	return fault.New(fault.CycleRejected, "%s cannot move beneath itself", n.ID).WithHint("choose a parent outside it")
 }
 
 // Delete moves a node, with all beneath it, to the trash.

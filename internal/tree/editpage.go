@@ -101,22 +101,30 @@ func (e *Editor) MovePage(page *Node, slug string) error {
 	if err != nil {
 		return err
 	}
+	if err := e.checkNesting(page, parent); err != nil {
+		return err
+	}
 	if err := e.placePage(page, parent, name); err != nil {
 		return err
 	}
 	if occupant == nil || occupant.ID == page.ID {
 		return nil
 	}
-	if err := e.handOverSubpages(occupant, page); err != nil {
-		return err
-	}
-	if occupant, err = e.current(occupant); err != nil {
-		return err
-	}
 	if err := e.CheckWrite(occupant.ID); err != nil {
 		return err
 	}
-	return e.record(e.deletion(occupant), occupant.Parent) // it is empty, so nothing is deleted
+	return e.dissolve(occupant, page)
+}
+
+func (e *Editor) dissolve(folder, into *Node) error {
+	if err := e.handOverSubpages(folder, into); err != nil {
+		return err
+	}
+	folder, err := e.current(folder)
+	if err != nil {
+		return err
+	}
+	return e.record(e.deletion(folder), folder.Parent) // it is empty, so nothing is deleted
 }
 
 // placePage bonds the page's members, so that they stay one page and join no other.

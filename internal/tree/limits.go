@@ -63,12 +63,59 @@ func (v *View) height(n *Node) int {
 	return below + 1
 }
 
-func (v *View) weight(top *Node) int {
-	bytes := 0
-	for n := range v.Descendants(top) {
-		bytes += len(n.state.Raw)
+// checkNesting refuses to move a page so deep that it, or one nested in it, could not be named by a slug.
+func (v *View) checkNesting(page, parent *Node) error {
+	if above := parent.nesting(); above >= page.nesting() && above+v.nestingBelow(page) > MaxDepth && !page.Contains(parent) {
+		return tooDeep()
+	}
+	return nil
+}
+
+// nesting counts the parts of a page's slug.
+func (n *Node) nesting() (parts int) {
+	for ; n.Parent != nil; n = n.Parent {
+		parts++
+	}
+	return parts
+}
+
+func (v *View) nestingBelow(page *Node) int {
+	below := 0
+	for _, child := range v.Subpages(page) {
+		below = max(below, v.nestingBelow(child))
+	}
+	return below + 1
+}
+
+// weight is the bytes of text and properties in a node and the blocks beneath it.
+func (v *View) weight(n *Node) int {
+	bytes := len(n.state.Raw)
+	for _, r := range n.state.Props {
+		bytes += propsWeight([]crdt.Prop{r.Prop})
+	}
+	for _, child := range v.Blocks(n) {
+		bytes += v.weight(child)
 	}
 	return bytes
+}
+
+func propsWeight(props []crdt.Prop) (bytes int) {
+	for _, p := range props {
+		if p.Field == crdt.FieldUser && !p.Unset {
+			bytes += len(p.Key) + len(p.Value)
+		}
+	}
+	return bytes
+}
+
+// growthBy is how much heavier some props would make a node.
+func (n *Node) growthBy(props []crdt.Prop) int {
+	var replaced []crdt.Prop
+	for _, p := range props {
+		value, set := n.state.Get(p.Field, p.Key)
+		replaced = append(replaced, crdt.Prop{Field: p.Field, Key: p.Key, Value: value, Unset: !set})
+	}
+	return propsWeight(props) - propsWeight(replaced)
 }
 
 func (v *View) checkGrowth(n *Node, bytes int) error {

@@ -1,7 +1,6 @@
 package tree
 
 import (
-	"cmp"
 	"iter"
 	"slices"
 	"strconv"
@@ -12,37 +11,6 @@ import (
 	"outl/internal/markdown"
 	"outl/internal/store"
 )
-
-// TitleKey is the property that holds a page's title.
-const TitleKey = "title"
-
-// Label is what an outline shows for a node: a block's text, or a page's title without its path.
-func (n *Node) Label() string {
-	if !n.IsPage() {
-		return n.Text()
-	}
-	title, _ := n.Prop(TitleKey)
-	return cmp.Or(title, n.Name())
-}
-
-// SetLabel writes what Label reads.
-func (e *Editor) SetLabel(n *Node, label string) error {
-	switch {
-	case label == n.Label():
-		return nil
-	case n.IsPage() && label == "":
-		return e.Set(n, NoUserProp(TitleKey))
-	case n.IsPage():
-		return e.Set(n, UserProp(TitleKey, label), crdt.Flag(crdt.FieldFolder, false)) // a title needs a file
-	default:
-		return e.SetText(n, label)
-	}
-}
-
-// Inherits reports whether a flag is on for the node or one above it.
-func (n *Node) Inherits(flag crdt.Field) bool {
-	return n != nil && (n.Has(flag) || n.Parent.Inherits(flag))
-}
 
 // Nested yields the pages and folders directly under parent in the order in which they were placed, from one of them on.
 func (v *View) Nested(parent, from *Node) iter.Seq[*Node] {
@@ -144,6 +112,9 @@ func (e *Editor) NestPage(page, parent *Node, at Position) error {
 		return err
 	}
 	if parent, err = e.current(parent); err != nil {
+		return err
+	}
+	if err := e.checkNesting(page, parent); err != nil {
 		return err
 	}
 	name := page.name

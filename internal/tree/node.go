@@ -89,6 +89,14 @@ func (n *Node) RawText() string { return markdown.JoinTask(n.Task(), n.Text()) }
 // Has reports whether a flag is on.
 func (n *Node) Has(field crdt.Field) bool { return n.state.Has(field) }
 
+// Inherits reports whether a flag is on for the node or one above it.
+func (n *Node) Inherits(flag crdt.Field) bool {
+	return n != nil && (n.Has(flag) || n.Parent.Inherits(flag))
+}
+
+// Order is the key that sorts a block among its siblings.
+func (n *Node) Order() crdt.Order { return n.joined.Order() }
+
 // Form is how the node was written in Markdown.
 func (n *Node) Form() string { return n.plain(n.state.Value(crdt.FieldForm)) }
 
@@ -157,6 +165,18 @@ func (n *Node) Title() string {
 	return n.Slug()
 }
 
+// TitleKey is the property that holds a page's title.
+const TitleKey = "title"
+
+// Label is what an outline shows for a node: a block's text, or a page's title without its path.
+func (n *Node) Label() string {
+	if !n.IsPage() {
+		return n.Text()
+	}
+	title, _ := n.Prop(TitleKey)
+	return cmp.Or(title, n.Name())
+}
+
 // Page returns the page that holds the node, which may be the node itself, or nil.
 func (n *Node) Page() *Node {
 	for n != nil && !n.IsPage() {
@@ -208,7 +228,7 @@ func (n *Node) Rev() string {
 func (n *Node) Updated() time.Time {
 	var latest time.Time
 	for _, member := range n.joined {
-		if _, at := n.lastChange(member.ID); cmp.Less(latest.UnixMilli(), at.UnixMilli()) {
+		if _, at := n.lastChange(member.ID); at.After(latest) {
 			latest = at
 		}
 	}
@@ -216,11 +236,10 @@ func (n *Node) Updated() time.Time {
 }
 
 func (n *Node) lastChange(page crdt.ID) (uint64, time.Time) {
-	for seq, at := range n.view.tx.PageLog(page) {
-		if n.outside {
-			break
+	if !n.outside {
+		for seq, at := range n.view.tx.PageLog(page) {
+			return seq, at
 		}
-		return seq, at
 	}
 	return 0, time.Time{}
 }

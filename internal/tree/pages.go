@@ -22,7 +22,10 @@ func CheckSlug(slug string) error {
 		return fault.New(fault.InvalidArg, "%.80q is not a valid slug: %s", slug, reason).
 			WithHint("use a path such as work/plans, and put anything else in the title")
 	}
-	if !utf8.ValidString(slug) || strings.ContainsFunc(slug, func(r rune) bool { return r == '\\' || unicode.IsControl(r) }) {
+	if !utf8.ValidString(slug) {
+		return refuse("it is not UTF-8")
+	}
+	if strings.ContainsFunc(slug, func(r rune) bool { return r == '\\' || unicode.IsControl(r) }) {
 		return refuse("it has a backslash or a control character")
 	}
 	if strings.Count(slug, "/") >= MaxDepth {

@@ -1,6 +1,8 @@
 package tree
 
 import (
+	"slices"
+
 	"outl/crdt"
 	"outl/internal/fault"
 )
@@ -76,6 +78,27 @@ func (v *View) InScope(id crdt.ID) bool {
 		}
 	}
 	return false
+}
+
+// Knows reports whether the view may show what a change did to a node. Within
+// a scope, that is only what happened since the node last came into it.
+func (v *View) Knows(n *Node, stamp crdt.Stamp) bool {
+	if v.access.Scope == nil {
+		return true
+	}
+	for ; n != nil && !slices.ContainsFunc(n.Members(), func(id crdt.ID) bool { return slices.Contains(v.access.Scope, id) }); n = n.Parent {
+		for tick := n.state.Placed; tick.Stamp.Compare(stamp) >= 0; {
+			move, moved := v.tx.MoveAt(tick)
+			if !moved || move.From.Placed.Compare(tick) >= 0 {
+				break
+			}
+			if from := v.Recall(move.From.Parent); from == nil || !v.Knows(from, stamp) {
+				return false
+			}
+			tick = move.From.Placed
+		}
+	}
+	return n != nil
 }
 
 // outOfScope reads the same whether or not anything is there.

@@ -1,6 +1,7 @@
 package tree
 
 import (
+	"iter"
 	"slices"
 	"strings"
 	"unicode"
@@ -49,6 +50,17 @@ func spoilers(text string) []span {
 		offset += len(line)
 	}
 	return spans
+}
+
+// Spoilers yields the start and end of each spoiler in a text, bars included.
+func Spoilers(text string) iter.Seq2[int, int] {
+	return func(yield func(int, int) bool) {
+		for _, s := range spoilers(text) {
+			if !yield(s.start, s.end) {
+				return
+			}
+		}
+	}
 }
 
 // Fence follows fenced code through the lines of a text.
