@@ -3,7 +3,6 @@ package folder_test
 import (
 	"fmt"
 	"maps"
-	"math/rand/v2"
 	"os"
 	"slices"
 	"strings"
@@ -559,62 +558,4 @@ func TestDroppedTablesAreRebuiltFromTheFiles(t *testing.T) {
 	}
 	r.expect("pages/lost.md", "- a\n")
 	r.expectInStep()
-}
-
-func TestRandomWorkOnTwoDevicesEndsInStep(t *testing.T) {
-	names := []string{"a", "b", "a/x", "a/y", "b/x", "c/d/e"}
-	for seed := range uint64(8) {
-		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
-			random, devices := rand.New(rand.NewPCG(seed, 7)), []*replica{newReplica(t), newReplica(t)}
-			devices[0].sharing()
-			for step := range 70 {
-				r, slug, other := devices[random.IntN(2)], names[random.IntN(len(names))], names[random.IntN(len(names))]
-				path, line := "pages/"+slug+".md", fmt.Sprintln("- note", step)
-				exists := r.text(path) != noFile
-				// An operation may be refused, as for a name that is taken.
-				switch random.IntN(12) {
-				case 0, 1:
-					r.save(path, strings.TrimPrefix(r.text(path), noFile)+line)
-				case 2:
-					if _, rest, _ := strings.Cut(r.text(path), "\n"); rest != "" {
-						r.save(path, rest)
-					}
-				case 3:
-					r.remove(path)
-					r.takeIn()
-				case 4:
-					if exists && r.text("pages/"+other+".md") == noFile {
-						r.move(path, "pages/"+other+".md")
-						r.takeIn()
-					}
-				case 5:
-					_, _ = r.Try("page_create", args{"slug": slug, "content": []args{{"text": line[2:]}}})
-				case 6:
-					_, _ = r.Try("page_rename", args{"old_slug": slug, "new_slug": other})
-				case 7:
-					_, _ = r.Try("page_delete", args{"slug": slug, "confirm": true})
-				case 8:
-					r.takeIn()
-					r.restart()
-				case 9:
-					r.crash()
-					r.flush()
-				default:
-					sync(devices[0], devices[1])
-				}
-			}
-			for range 2 {
-				devices[0].takeIn()
-				devices[1].takeIn()
-				sync(devices[0], devices[1])
-			}
-			expectSame(devices[0], devices[1])
-			devices[0].expectInStep()
-			devices[1].expectInStep()
-			lines := slices.Sorted(strings.Lines(strings.Join(slices.Collect(maps.Values(devices[0].all())), "")))
-			if len(slices.Compact(slices.Clone(lines))) != len(lines) {
-				t.Errorf("a block was doubled: %q", devices[0].all())
-			}
-		})
-	}
 }

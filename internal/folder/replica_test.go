@@ -117,9 +117,11 @@ type replica struct {
 	clock time.Time
 }
 
-func newReplica(t testing.TB) *replica {
+func newReplica(t testing.TB) *replica { return newReplicaWith(t, store.Options{}) }
+
+func newReplicaWith(t testing.TB, opts store.Options) *replica {
 	r := &replica{files: files{t, t.TempDir()}, clock: time.Now().Add(-time.Hour)}
-	r.Replica = outltest.NewReplica(t, store.Options{}, notes.Operations(), reconcile.Operations(), history.Operations(nil),
+	r.Replica = outltest.NewReplica(t, opts, notes.Operations(), reconcile.Operations(), history.Operations(nil),
 		folder.Operations(func() *folder.Folder { return r.folder }), attach.Operations(func() *attach.Service { return r.blobs }))
 	r.Workspace.Root = r.root
 	r.must(os.Mkdir(r.abs(".outl"), 0o700))

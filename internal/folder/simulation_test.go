@@ -1,0 +1,211 @@
+package folder_test
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"outl/crdt"
+	"outl/internal/store"
+	"outl/internal/tree"
+)
+
+// TestRandomWorkOnTwoDevicesEndsInStep runs OUTL_SIM_SEEDS seeds, from OUTL_SIM_START on. It prints a failure as its shortest script.
+func TestRandomWorkOnTwoDevicesEndsInStep(t *testing.T) {
+	seeds, _ := strconv.Atoi(os.Getenv("OUTL_SIM_SEEDS"))
+	start, _ := strconv.Atoi(os.Getenv("OUTL_SIM_START"))
+	for seed := start; seed < start+cmp.Or(seeds, 8); seed++ {
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			t.Parallel()
+			if script := randomScript(seed); play(t, script) != "" {
+				script = shrink(t, script)
+				t.Errorf("%s\n%s", strings.Join(script, "; "), play(t, script))
+			}
+		})
+	}
+}
+
+// randomScript returns steps of the form "DEVICE VERB SLUG [SLUG or NOTE]".
+func randomScript(seed int) (script []string) {
+	random := rand.New(rand.NewPCG(uint64(seed), 7))
+	pick := func(from ...string) string { return from[random.IntN(len(from))] }
+	slug := func() string { return pick("a", "b", "a/x", "a/y", "b/x", "c/d/e") }
+	if seed%2 == 0 {
+		// A rename or a deletion shares its commit only while both usual folders exist.
+		script = []string{"A init", "B init"}
+	}
+	for note := range 70 {
+		step := []string{pick("A", "B"), pick("add", "add", "behead", "rm", "mv", "create", "rename", "delete", "restart", "crash", "sync", "sync")}
+		switch step[1] {
+		case "add", "create":
+			step = append(step, slug(), strconv.Itoa(note))
+		case "mv", "rename":
+			step = append(step, slug(), slug())
+		case "behead", "rm", "delete":
+			step = append(step, slug())
+		}
+		script = append(script, strings.Join(step, " "))
+	}
+	return script
+}
+
+// shrink drops steps for as long as the script still fails.
+func shrink(t *testing.T, script []string) []string {
+	for before := 0; len(script) != before; {
+		before = len(script)
+		for i := before - 1; i >= 0; i-- {
+			if shorter := slices.Delete(slices.Clone(script), i, i+1); play(t, shorter) != "" {
+				script = shorter
+			}
+		}
+	}
+	return script
+}
+
+// trial keeps the failures of one play to itself.
+type trial struct {
+	testing.TB
+	failures []string
+	cleanups []func()
+}
+
+func (t *trial) Errorf(format string, args ...any) {
+	t.failures = append(t.failures, fmt.Sprintf(format, args...))
+}
+
+func (t *trial) Cleanup(fn func()) { t.cleanups = append(t.cleanups, fn) }
+
+// simulation is two devices whose ids and clocks follow from the steps alone. A shares its commits with its folder.
+type simulation struct {
+	a, b *replica
+	now  time.Time
+	// kept holds the notes that were written, and that no step has removed.
+	kept map[string]bool
+}
+
+// play runs a script, lets the devices settle, and describes what is wrong.
+func play(t *testing.T, script []string) string {
+	tr, s := &trial{TB: t}, &simulation{now: time.Date(2031, 3, 9, 0, 0, 0, 0, time.UTC), kept: map[string]bool{}}
+	defer func() {
+		for _, cleanup := range slices.Backward(tr.cleanups) {
+			cleanup()
+		}
+	}()
+	device := func(n byte) *replica {
+		return newReplicaWith(tr, store.Options{Device: crdt.ID{15: n}, Seed: [32]byte{n}, Now: func() time.Time { return s.now }})
+	}
+	s.a, s.b = device(1), device(2)
+	s.a.sharing()
+	for _, step := range slices.Concat(script, slices.Repeat([]string{"A scan", "B scan", "A sync"}, 2)) {
+		s.now = s.now.Add(time.Second)
+		s.step(step)
+		if os.Getenv("TRACE") != "" {
+			fmt.Printf("%-20s A=%q\n%20s B=%q\n", step, s.a.all(), "", s.b.all())
+		}
+	}
+	s.check()
+	return strings.Join(tr.failures, "\n")
+}
+
+func (s *simulation) step(step string) {
+	words := append(strings.Fields(step), "", "")
+	r, verb, slug, other := s.a, words[1], words[2], words[3]
+	if words[0] == "B" {
+		r = s.b
+	}
+	path := "pages/" + slug + ".md"
+	text := strings.TrimPrefix(r.text(path), noFile)
+	// An operation may be refused, as for a name that is taken.
+	switch verb {
+	case "init":
+		r.must(os.MkdirAll(r.abs("pages"), 0o700))
+		r.must(os.MkdirAll(r.abs("journals"), 0o700))
+	case "add":
+		r.save(path, text+"- note "+other+"\n")
+		s.kept[other] = true
+	case "behead":
+		if first, rest, _ := strings.Cut(text, "\n"); rest != "" {
+			r.save(path, rest)
+			s.release(first)
+		}
+	case "rm":
+		r.remove(path)
+		r.takeIn()
+		s.release(text)
+	case "mv":
+		if to := "pages/" + other + ".md"; r.text(path) != noFile && r.text(to) == noFile {
+			r.move(path, to)
+			r.takeIn()
+		}
+	case "create":
+		if _, err := r.Try("page_create", args{"slug": slug, "content": []args{{"text": "note " + other}}}); err == nil {
+			s.kept[other] = true
+		}
+	case "rename":
+		_, _ = r.Try("page_rename", args{"old_slug": slug, "new_slug": other})
+	case "delete":
+		doomed := r.markdownBeneath(slug)
+		if _, err := r.Try("page_delete", args{"slug": slug, "confirm": true}); err == nil {
+			s.release(doomed)
+		}
+	case "scan":
+		r.takeIn()
+	case "restart":
+		r.takeIn()
+		r.restart()
+	case "crash":
+		r.crash()
+		r.flush()
+	case "sync":
+		sync(s.a, s.b)
+	default:
+		r.t.Fatalf("unknown step %q", step)
+	}
+}
+
+func (r *replica) markdownBeneath(slug string) (text string) {
+	r.view(func(v *tree.View) {
+		if top := v.Lookup(slug); top != nil {
+			for _, page := range append(v.Pages(top), top) {
+				text += v.Markdown(page)
+			}
+		}
+	})
+	return text
+}
+
+func notesIn(text string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool { return r < '0' || r > '9' })
+}
+
+func (s *simulation) release(text string) {
+	for _, note := range notesIn(text) {
+		delete(s.kept, note)
+	}
+}
+
+func (s *simulation) check() {
+	expectSame(s.a, s.b)
+	s.a.expectInStep()
+	s.b.expectInStep()
+	all, counts := s.a.all(), map[string]int{}
+	for _, text := range all {
+		for _, note := range notesIn(text) {
+			if counts[note]++; counts[note] == 2 {
+				s.a.t.Errorf("note %s was doubled: %q", note, all)
+			}
+		}
+	}
+	for _, note := range slices.Sorted(maps.Keys(s.kept)) {
+		if counts[note] == 0 {
+			s.a.t.Errorf("note %s was lost: %q", note, all)
+		}
+	}
+}
