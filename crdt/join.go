@@ -179,10 +179,17 @@ const recoveredName = "recovered"
 
 // JoinPages joins sibling pages that share a name. Pages created with that name
 // are one page, and so are pages renamed to it together. The first to hold the
-// name keeps it, and the others get a suffix.
+// name keeps it, and the others get a suffix. A page leads the folders that it
+// is joined with, since edits go to the leader and must keep a page alive.
 func JoinPages(pages []*Node) []NamedPage {
+	rank := func(n *Node) int {
+		if n.Has(FieldFolder) {
+			return 1
+		}
+		return 0
+	}
 	slices.SortFunc(pages, func(a, b *Node) int {
-		return cmp.Or(a.Bond.Compare(b.Bond), a.Created.Compare(b.Created), a.ID.Compare(b.ID))
+		return cmp.Or(a.Bond.Compare(b.Bond), rank(a)-rank(b), a.Created.Compare(b.Created), a.ID.Compare(b.ID))
 	})
 	var named []NamedPage
 	for i, n := range pages {

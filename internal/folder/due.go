@@ -28,11 +28,12 @@ func (f *Folder) survey(tx *store.Tx, precarious idSet) *survey {
 		view: tree.NewView(tx, tree.Access{}), layout: layout.Of(tx), precarious: precarious,
 		visited: idSet{}, pages: idSet{}, stale: map[string]record{},
 	}
-	touched := idSet{}
+	touched, arrived := idSet{}, map[crdt.Stamp]bool{}
 	if f.retry {
 		maps.Copy(touched, f.behind)
 	}
 	for arrival := range tx.Arrivals(f.seq) {
+		arrived[arrival.Stamp] = true
 		for _, id := range arrival.Pages {
 			touched[id] = true
 		}
@@ -41,7 +42,7 @@ func (f *Folder) survey(tx *store.Tx, precarious idSet) *survey {
 		s.visitBeneath(crdt.Root)
 	}
 	for id := range touched {
-		if page := s.view.Find(id); page != nil && s.placed(page) {
+		if page := s.view.Find(id); page != nil && s.onlyEdited(page, tx.Node(id), arrived) {
 			s.pages[page.ID] = true
 		} else {
 			s.visitAround(id)
@@ -55,10 +56,31 @@ func (f *Folder) survey(tx *store.Tx, precarious idSet) *survey {
 	return s
 }
 
+// onlyEdited reports whether what has arrived for a page can have shifted no other. That its
+// file is in place does not prove it, since the file may have been taken in after a move.
+func (s *survey) onlyEdited(page *tree.Node, member *crdt.Node, arrived map[crdt.Stamp]bool) bool {
+	tx := s.view.Tx()
+	_, r, found := recordOfPage(tx, page.ID)
+	moved := member.Placed.Stamp != member.Created && arrived[member.Placed.Stamp]
+	if !found || !s.fits(page, r) || r.Rev == "" || moved {
+		return false
+	}
+	for n := member; !n.ID.Reserved(); n = tx.Node(n.Parent) {
+		if n.Revived() {
+			return false
+		}
+	}
+	return true
+}
+
 // placed reports whether a page has its file, and in the right place.
 func (s *survey) placed(page *tree.Node) bool {
 	_, r, found := recordOfPage(s.view.Tx(), page.ID)
-	return found && !page.IsFolder() && r.Address == addressOf(s.layout, page)
+	return found && s.fits(page, r)
+}
+
+func (s *survey) fits(page *tree.Node, r record) bool {
+	return !page.IsFolder() && r.Address == addressOf(s.layout, page)
 }
 
 // visitAround covers all that a page's coming, going or moving can shift: its
@@ -69,19 +91,24 @@ func (s *survey) visitAround(id crdt.ID) {
 	if s.reshaped = true; raw == nil {
 		return
 	}
-	s.visit(id)
+	s.visitNamesakes(raw)
+	for above := tx.Node(raw.Parent); !above.ID.Reserved(); above = tx.Node(above.Parent) {
+		if above.Deletion() != nil {
+			s.visitNamesakes(above)
+		}
+	}
+}
+
+// visitNamesakes visits a page, and those that it may give its name to or take it from.
+func (s *survey) visitNamesakes(raw *crdt.Node) {
+	s.visit(raw.ID)
 	parents := []crdt.ID{raw.Parent}
 	if parent := s.view.Find(raw.Parent); parent != nil {
 		parents = parent.Members()
 	}
 	for _, parent := range parents {
-		for namesake := range tx.Named(parent, raw.Value(crdt.FieldName)) {
+		for namesake := range s.view.Tx().Named(parent, raw.Value(crdt.FieldName)) {
 			s.visit(namesake.ID)
-		}
-	}
-	for above := tx.Node(raw.Parent); !above.ID.Reserved(); above = tx.Node(above.Parent) {
-		if above.Deletion() != nil {
-			s.visit(above.ID)
 		}
 	}
 }
@@ -93,7 +120,7 @@ func (s *survey) visit(id crdt.ID) {
 	}
 	s.visited[id] = true
 	tx, page := s.view.Tx(), s.view.Find(id)
-	if path, r, found := recordOfPage(tx, id); found && (page == nil || page.ID != id || !s.placed(page)) {
+	if path, r, found := recordOfPage(tx, id); found && (page == nil || page.ID != id || !s.fits(page, r)) {
 		s.stale[path] = r
 		if heir := s.view.Lookup(r.Address.Slug); heir != nil {
 			s.visit(heir.ID)
@@ -129,7 +156,7 @@ func (s *survey) rehome() map[string]record {
 	kept, housed := map[string]record{}, idSet{}
 	for path, r := range s.stale {
 		heir := s.view.Lookup(r.Address.Slug)
-		if heir == nil || heir.IsFolder() || housed[heir.ID] || addressOf(s.layout, heir) != r.Address || !slices.Contains(heir.Members(), r.Page) || s.placed(heir) {
+		if heir == nil || housed[heir.ID] || !s.fits(heir, r) || !slices.Contains(heir.Members(), r.Page) || s.placed(heir) {
 			continue
 		}
 		r.Page, r.Rev = heir.ID, ""

@@ -559,3 +559,16 @@ func TestDroppedTablesAreRebuiltFromTheFiles(t *testing.T) {
 	r.expect("pages/lost.md", "- a\n")
 	r.expectInStep()
 }
+
+func TestAFolderStaysAPageIfOneDeviceWritesInItWhileAnotherUndoes(t *testing.T) {
+	a, b := newReplica(t), newReplica(t)
+	a.run("page_write", args{"slug": "p/nested", "md": "- n\n"})
+	a.run("page_write", args{"slug": "p", "md": "- one\n"})
+	sync(a, b)
+	a.run("undo", nil)
+	a.expectPaths("pages/p/nested.md")
+	b.put("pages/p.md", "- one\n- two\n")
+	sync(a, b)
+	a.expect("pages/p.md", "- two\n")
+	expectSame(a, b)
+}

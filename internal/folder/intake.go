@@ -188,7 +188,7 @@ func (in *intake) log(tx *store.Tx, saves []save) ([]*merge, error) {
 	var merges []*merge
 	var edits []*reconcile.Edit
 	for _, s := range saves {
-		m, err := in.compare(e, s, &cuts)
+		m, err := in.compare(e, s)
 		if err != nil {
 			return nil, err
 		}
@@ -216,7 +216,7 @@ func (in *intake) log(tx *store.Tx, saves []save) ([]*merge, error) {
 }
 
 // compare finds a save's page, creating it if need be, and how the save differs. It returns nil for a save in doubt.
-func (in *intake) compare(e *tree.Editor, s save, cuts *reconcile.Cuts) (*merge, error) {
+func (in *intake) compare(e *tree.Editor, s save) (*merge, error) {
 	tx, m := e.Tx(), &merge{save: s}
 	bases, err := versionsAt(tx, s.path).bases(s.hash)
 	if err != nil {
@@ -236,17 +236,15 @@ func (in *intake) compare(e *tree.Editor, s save, cuts *reconcile.Cuts) (*merge,
 		m.inStep = m.edit.Base == 0 && m.record.Rev == page.Rev()
 	} else {
 		// The page of a file that was edited as it was deleted comes back whole, unless it was purged.
-		gone := tx.Node(m.record.Page)
-		purged := recorded && gone != nil && gone.Purged()
-		if recorded && !purged {
-			m.edit, cuts.Removed = reconcile.Compare(e.View, s.doc), append(cuts.Removed, m.record.Page)
+		if gone := tx.Node(m.record.Page); recorded && (gone == nil || !gone.Purged()) {
+			m.edit.Revive(e.View)
 		}
 		slug, journal := slugOf(e.View, s.path)
 		if page, m.inStep, err = pageFor(e, slug, journal, s.doc); err != nil {
 			return nil, err
 		}
 		m.record = record{Page: page.ID, Address: addressFor(layout.Of(tx), slug, page.IsJournal())}
-		m.inStep = m.inStep && !purged
+		m.inStep = m.inStep && !recorded
 	}
 	if m.edit.Top = page; !m.inStep {
 		_, current := reconcile.Snapshot(e.View, page)

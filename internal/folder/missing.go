@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"outl/crdt"
-	"outl/internal/fault"
+	"outl/internal/disk"
 	"outl/internal/layout"
 	"outl/internal/markdown"
 	"outl/internal/reconcile"
@@ -241,26 +241,14 @@ func (in *intake) takeInRenames() error {
 	return err
 }
 
-// rename moves a page after its file. Its nested pages stay, unless their files have moved too.
+// rename moves a page and its record after its file.
 func (in *intake) rename(e *tree.Editor, old, file string) error {
 	tx, r := e.Tx(), in.scan.records[old]
 	slug, journal := slugOf(e.View, file)
-	page := e.Find(r.Page)
-	if page == nil {
-		return fault.New(fault.PageNotFound, "the page of %s is in the trash", old)
-	}
-	if err := in.renameFolder(e, page, old, slug); err != nil {
-		return err
-	}
-	if page = e.Find(page.ID); page.Slug() != slug {
-		if err := e.LeaveSubpages(page, func() error { return e.MovePage(page, slug) }); err != nil {
-			return err
-		}
-		if err := in.deleteEmptied(e, page.Parent, path.Dir(old)); err != nil {
-			return err
-		}
-	}
-	if err := e.Set(page, crdt.Flag(crdt.FieldJournal, journal)); err != nil {
+	if page := e.Find(r.Page); page == nil {
+		// The page has just been deleted. Like an edit, the rename brings it back.
+		r.Hash, r.Stat, r.Rev = 0, disk.Stat{}, ""
+	} else if err := in.movePage(e, page, old, slug, journal); err != nil {
 		return err
 	}
 	versionsAt(tx, old).save(tx, file)
@@ -269,6 +257,36 @@ func (in *intake) rename(e *tree.Editor, old, file string) error {
 	saveRecord(tx, file, r)
 	in.scan.records[file] = r
 	return nil
+}
+
+// movePage leaves the nested pages where they are, unless their files have moved too.
+func (in *intake) movePage(e *tree.Editor, page *tree.Node, old, slug string, journal bool) error {
+	if err := in.renameFolder(e, page, old, slug); err != nil {
+		return err
+	}
+	if page = e.Find(page.ID); page.Slug() != slug {
+		leave := e.LeaveSubpages
+		if disk.Within(slug, page.Slug()) {
+			leave = e.LeaveFolder
+		}
+		if err := leave(page, func() error { return claim(e, page, slug) }); err != nil {
+			return err
+		}
+		if err := in.deleteEmptied(e, page.Parent, path.Dir(old)); err != nil {
+			return err
+		}
+	}
+	return e.Set(page, crdt.Flag(crdt.FieldJournal, journal))
+}
+
+// claim gives a page the slug of its file. Whoever renamed the file cannot have known of a page there that has no file yet.
+func claim(e *tree.Editor, page *tree.Node, slug string) error {
+	if holder := e.Lookup(slug); holder != nil && !holder.IsFolder() {
+		if _, r, _ := recordOfPage(e.Tx(), holder.ID); r.Address.Slug != slug {
+			return e.ContestPath(page, holder)
+		}
+	}
+	return e.MovePage(page, slug)
 }
 
 // renameFolder moves a folder as one, if the file moved because a folder above it was renamed. That keeps its locks and grants.

@@ -32,6 +32,27 @@ func TestRandomWorkOnTwoDevicesEndsInStep(t *testing.T) {
 	}
 }
 
+func TestWorkThatOnceWentWrong(t *testing.T) {
+	for name, script := range map[string]string{
+		"an edit revives a page that was joined with a folder":  "A create a/y 1; B create a 2; A sync; B add a 3; A rm a",
+		"a deleted page's file is renamed":                      "A create a 1; A sync; A delete a; B create c 2; B rename c a/y; A mv a b",
+		"a deleted page's file is renamed, and edited by B":     "B create b 1; A sync; B delete b; B mv b a; A add b 2; A sync",
+		"a joined page's file is edited as it is deleted":       "A add b 1; A scan; B create b 2; B sync; A rename b a; B add b 3; B delete b",
+		"a file moves into the folder of its own name":          "B create b 1; A sync; A add b 2; B mv b b/x; A sync",
+		"a file takes the name of a page that has no file yet":  "A create b 1; B sync; B create b 2; B create c 3; B mv b c",
+		"a folder is renamed onto a file that is not taken in":  "A create b/x 1; A sync; B add a 2; B rename b a",
+		"renaming a file frees a name":                          "A add b 1; A scan; B create c 2; B rename c b; B sync; A mv b a",
+		"a revived folder takes its name back":                  "A add b/x 1; B add a/x 2; B scan; B sync; A scan; A rename b a; B create a/y 3",
+		"a page that joins another revives the folder above it": "B create a/x 1; B sync; B add a/y 2; A delete a; A add a/y 3",
+	} {
+		t.Run(name, func(t *testing.T) {
+			if wrong := play(t, strings.Split(script, "; ")); wrong != "" {
+				t.Error(wrong)
+			}
+		})
+	}
+}
+
 // randomScript returns steps of the form "DEVICE VERB SLUG [SLUG or NOTE]".
 func randomScript(seed int) (script []string) {
 	random := rand.New(rand.NewPCG(uint64(seed), 7))

@@ -49,6 +49,8 @@ type Edit struct {
 	parents, ends []int
 	// outside holds the document's blocks that exist already, though not in the base.
 	outside map[int]outsider
+	// trashed marks the base's blocks that are to come back from the trash.
+	trashed map[int]bool
 	// stays marks the blocks that keep their place; touched and needed, those with a change
 	// at or beneath them of any kind, and of content.
 	stays, touched, needed []bool
@@ -140,6 +142,14 @@ func (edit *Edit) Recognise(later Version) {
 	}
 }
 
+// Revive makes the edit bring back the document's blocks that are in the trash. Those that have moved elsewhere stay there.
+func (edit *Edit) Revive(v *tree.View) {
+	edit.trashed = map[int]bool{}
+	for b, e := range edit.base {
+		edit.trashed[b] = v.Find(e.id) == nil
+	}
+}
+
 // Version returns the document with the ids that Commit gave it.
 func (edit *Edit) Version() Version { return edit.doc.entries }
 
@@ -167,7 +177,7 @@ func (edit *Edit) survey() {
 		}
 		kept, places = kept[:0], places[:0]
 		for child := d + 1; child < edit.ends[d]; child = edit.ends[child] {
-			if b := edit.baseOf[child]; b != none && baseParents[b] == edit.baseOf[d] {
+			if b := edit.baseOf[child]; b != none && baseParents[b] == edit.baseOf[d] && !edit.trashed[b] {
 				kept, places = append(kept, child), append(places, b)
 			}
 		}

@@ -127,6 +127,15 @@ func (e *Editor) dissolve(folder, into *Node) error {
 	return e.record(e.deletion(folder), folder.Parent) // it is empty, so nothing is deleted
 }
 
+// ContestPath is MovePage for a path that another page has. One of the two gets a suffix, as after a merge.
+func (e *Editor) ContestPath(page, holder *Node) error {
+	page, err := e.current(page)
+	if err != nil {
+		return err
+	}
+	return e.placePage(page, holder.Parent, holder.storedName())
+}
+
 // placePage bonds the page's members, so that they stay one page and join no other.
 func (e *Editor) placePage(page, parent *Node, name string) error {
 	return e.placePageAt(page, parent, Last, name)
@@ -168,6 +177,11 @@ func (e *Editor) LeaveSubpages(page *Node, fn func() error) error {
 	if len(e.Subpages(page)) == 0 {
 		return fn()
 	}
+	return e.LeaveFolder(page, fn)
+}
+
+// LeaveFolder is LeaveSubpages that makes the folder even if it stays empty, so that fn can move the page into it.
+func (e *Editor) LeaveFolder(page *Node, fn func() error) error {
 	// A bond keeps the page from joining the folder while both have the name.
 	if err := e.placePage(page, page.Parent, page.name); err != nil {
 		return err

@@ -92,6 +92,11 @@ func (v *View) adopt(parent *Node, joined crdt.Joined, name string) *Node {
 		return n
 	}
 	n := &Node{ID: joined[0].ID, Type: joined[0].Type, Parent: parent, name: name, joined: joined, state: joined.Merged(), view: v}
+	if n.Type == crdt.TypePage && n.IsFolder() && slices.ContainsFunc(joined, v.keptAsPage) {
+		page := *n.state
+		page.Props = slices.DeleteFunc(slices.Clone(page.Props), func(r crdt.Register) bool { return r.Field == crdt.FieldFolder })
+		n.state = &page
+	}
 	if v.access.Scope != nil && (parent == nil || parent.outside) && !v.confine(n) {
 		return nil
 	}
@@ -99,6 +104,12 @@ func (v *View) adopt(parent *Node, joined crdt.Joined, name string) *Node {
 		v.found[member.ID] = n
 	}
 	return n
+}
+
+// keptAsPage reports whether an undo made a folder of a page again while someone else wrote in it.
+func (v *View) keptAsPage(folder *crdt.Node) bool {
+	return slices.ContainsFunc(folder.Props, func(r crdt.Register) bool { return r.Field == crdt.FieldFolder && !r.At.IsZero() }) &&
+		len(v.tx.ChildList(folder.ID, crdt.TypeBlock)) > 0
 }
 
 // Blocks returns the child blocks of a page or block, in order.
