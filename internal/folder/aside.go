@@ -25,18 +25,14 @@ const (
 	confirmedAside = math.MaxUint64
 )
 
-// aside names what it confirms by digests, so it applies to no other state of the database, and holds nothing to purge.
+// aside names what it confirms by numbers, so it applies to no other state of the database, and holds nothing to purge.
 type aside struct {
 	_ struct{} `cbor:",toarray"`
-	// Files holds the fileDigest of each file that is durable.
-	Files    []uint64
+	// Tokens holds those of the marks whose files are durable.
+	Tokens   []uint64
 	Progress storedProgress
 	// Digest is the progressDigest of Progress.
 	Digest uint64
-}
-
-func fileDigest(tx *store.Tx, path string) uint64 {
-	return xxhash.Sum64(slices.Concat([]byte(path), tx.Table(unconfirmedTable).Get(path), tx.Table(filesTable).Get(fileKey(path))))
 }
 
 // progressDigest ties progress to the log, and to the stored progress that it follows.
@@ -56,7 +52,7 @@ func (f *Folder) readAside() (a aside) {
 
 // unsynced lists the files that may not be durable.
 func (f *Folder) unsynced() []string {
-	return slices.DeleteFunc(slices.Collect(maps.Keys(f.unconfirmed)), func(path string) bool { return f.unconfirmed[path] == confirmedAside })
+	return slices.DeleteFunc(slices.Collect(maps.Keys(f.unconfirmed)), func(path string) bool { return !f.isUnsynced(path) })
 }
 
 // confirmAside is Confirm for a process that is about to exit.
@@ -70,7 +66,9 @@ func (f *Folder) confirmAside() error {
 	}
 	if err := f.store.View(func(tx *store.Tx) error {
 		for path := range f.unconfirmed {
-			a.Files = append(a.Files, fileDigest(tx, path))
+			if m, found := markAt(tx, path); found {
+				a.Tokens = append(a.Tokens, m.Token)
+			}
 		}
 		a.Digest = progressDigest(tx, a.Progress)
 		return nil
@@ -80,6 +78,9 @@ func (f *Folder) confirmAside() error {
 	data, err := cbor.Marshal(a)
 	if err != nil {
 		return err
+	}
+	for _, path := range files {
+		f.unconfirmed[path] = confirmedAside
 	}
 	return os.WriteFile(f.dir.Abs(asideFile), data, 0o600)
 }

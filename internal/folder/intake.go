@@ -126,6 +126,18 @@ func (in *intake) takeInSaves() error {
 	return errors.Join(in.commit(saves), in.saveRecords(touched))
 }
 
+func (in *intake) saveRecords(records map[string]record) error {
+	if len(records) == 0 {
+		return nil
+	}
+	return in.store.Update(func(tx *store.Tx) error {
+		for file, r := range records {
+			saveRecord(tx, file, r)
+		}
+		return nil
+	})
+}
+
 func (in *intake) refuse(path string, c content, err error) {
 	// A save in parts can end in the middle of a character.
 	if !errors.Is(err, errNotText) || in.believe(path, c, disk.Quiet) {
@@ -210,7 +222,7 @@ func (in *intake) log(tx *store.Tx, saves []save) ([]*merge, error) {
 		}
 		saveRecord(tx, m.path, m.record)
 		versions{{m.hash, string(m.edit.Version().Encode())}}.save(tx, m.path)
-		markUnconfirmed(tx, m.path)
+		in.markUnconfirmed(tx, m.path)
 	}
 	return merges, nil
 }

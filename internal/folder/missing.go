@@ -230,15 +230,22 @@ func (in *intake) takeInRenames() error {
 		}
 		return nil
 	})
-	for file := range from {
-		if moved[file] {
-			s.changed = append(s.changed, file)
-			in.tally.Renamed++
+	if err != nil {
+		return err
+	}
+	for file, old := range from {
+		if !moved[file] {
+			continue
 		}
+		if in.isUnsynced(old) {
+			in.touch(file)
+		}
+		s.changed = append(s.changed, file)
+		in.tally.Renamed++
 	}
 	s.added = slices.DeleteFunc(s.added, func(file string) bool { return moved[file] })
 	s.missing = slices.DeleteFunc(s.missing, func(file string) bool { return moved[file] })
-	return err
+	return nil
 }
 
 // rename moves a page and its record after its file.
@@ -250,6 +257,9 @@ func (in *intake) rename(e *tree.Editor, old, file string) error {
 		r.Hash, r.Stat, r.Rev = 0, disk.Stat{}, ""
 	} else if err := in.movePage(e, page, old, slug, journal); err != nil {
 		return err
+	}
+	if in.isUnsynced(old) {
+		in.markUnconfirmed(tx, file)
 	}
 	versionsAt(tx, old).save(tx, file)
 	dropRecord(tx, old, r)

@@ -17,7 +17,7 @@ const (
 	filesTable       = "folder/files"       // folded path, path -> record
 	pagesTable       = "folder/pages"       // page -> path
 	versionsTable    = "folder/versions"    // path -> []packedVersion
-	unconfirmedTable = "folder/unconfirmed" // path -> hash of the content that was removed there, or zero
+	unconfirmedTable = "folder/unconfirmed" // path -> mark
 	progressTable    = "folder/progress"    // progressKey -> storedProgress, censusKey -> Census
 	progressKey      = "progress"
 )

@@ -55,7 +55,7 @@ func (f *Folder) intendAlongside(tx *store.Tx) *shared {
 	if len(pass.changed) > 0 {
 		return nil
 	}
-	pass.record(tx)
+	f.recordVacancy(tx, pass.vacancy)
 	for _, id := range slices.SortedFunc(maps.Keys(s.pages), crdt.ID.Compare) {
 		if r := f.render(s.view, id); r != nil && f.intend(tx, r) == nil {
 			pass.renderings = append(pass.renderings, r)
@@ -73,9 +73,11 @@ func (f *Folder) finish(pass *shared) error {
 	if kept := f.remove(pass.vacancy); len(kept) > 0 {
 		// A page must not get a new file while it has its old one.
 		for _, r := range pass.renderings {
-			f.touch(r.path)
+			if r.intended {
+				f.touch(r.path)
+			}
 		}
-		return errors.Join(f.retract(pass.renderings), f.saveRecords(kept))
+		return errors.Join(f.retract(pass.renderings), f.putBack(pass.vacancy, kept))
 	}
 	err := f.place(pass.renderings)
 	for _, r := range pass.renderings {

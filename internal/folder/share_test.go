@@ -100,3 +100,52 @@ func TestAnExitConfirmsAFewFilesWithoutACommit(t *testing.T) {
 		})
 	}
 }
+
+func TestAConfirmationAsideCoversNoLaterRemoval(t *testing.T) {
+	r := newReplica(t)
+	r.put("pages/p.md", "- one\n")
+	r.must(r.folder.Confirm())
+	r.run("page_delete", args{"slug": "p", "confirm": true})
+	r.restart()
+	r.run("undo", nil)
+	r.must(r.folder.Confirm())
+	r.run("page_delete", args{"slug": "p", "confirm": true})
+	r.crash()
+	r.put("pages/p.md", "- one\n")
+	r.expectSlugs()
+	r.expectPaths()
+}
+
+func TestAConfirmationAsideOutlastsALookAtItsFile(t *testing.T) {
+	r := newReplica(t)
+	r.run("page_write", args{"slug": "p", "md": "- one\n"})
+	r.restart()
+	r.age("pages/p.md")
+	r.takeIn()
+	r.restart()
+	r.remove("pages/p.md")
+	r.takeIn()
+	r.expectSlugs()
+}
+
+func TestAPowerCutBringsBackNoEarlierFileOfADeletedPage(t *testing.T) {
+	r := newReplica(t)
+	r.put("pages/p.md", "- one\n")
+	r.restart()
+	r.run("block_append", args{"page": "p", "text": "two"})
+	r.run("page_delete", args{"slug": "p", "confirm": true})
+	r.crash()
+	r.put("pages/p.md", "- one\n")
+	r.expectSlugs()
+	r.expectPaths()
+}
+
+func TestAPowerCutEmptiesNoPageWhoseNewFileWasRenamed(t *testing.T) {
+	r := newReplica(t)
+	r.run("page_write", args{"slug": "p", "md": "- one\n"})
+	r.move("pages/p.md", "pages/q.md")
+	r.takeIn()
+	r.crash()
+	r.put("pages/q.md", "")
+	r.expect("pages/q.md", "- one\n")
+}

@@ -15,11 +15,13 @@ type vacancy struct {
 	// stats holds the files to remove, and changed those that are kept because they are not as recorded.
 	stats   map[string]disk.Stat
 	changed []string
+	// versions holds those of the files to remove, in case one is kept after all.
+	versions map[string]versions
 }
 
 // planVacancy changes nothing in f.
 func (f *Folder) planVacancy(s *survey, rehomed map[string]record) *vacancy {
-	v := &vacancy{survey: s, rehomed: rehomed, stats: map[string]disk.Stat{}}
+	v := &vacancy{survey: s, rehomed: rehomed, stats: map[string]disk.Stat{}, versions: map[string]versions{}}
 	for file, r := range s.stale {
 		if stat, same := f.unchanged(file, r); same || !f.dir.Exists(file) {
 			v.stats[file] = stat
@@ -30,10 +32,18 @@ func (f *Folder) planVacancy(s *survey, rehomed map[string]record) *vacancy {
 	return v
 }
 
-func (v *vacancy) record(tx *store.Tx) {
+func (f *Folder) recordVacancy(tx *store.Tx, v *vacancy) {
 	for file := range v.stats {
+		v.versions[file] = versionsAt(tx, file)
+		removed := []uint64{v.stale[file].Hash}
+		if f.isUnsynced(file) {
+			// A power cut may undo its last writes too.
+			for _, earlier := range v.versions[file] {
+				removed = append(removed, earlier.hash)
+			}
+		}
 		dropRecord(tx, file, v.stale[file])
-		store.Save(tx.Table(unconfirmedTable), file, v.stale[file].Hash)
+		f.markUnconfirmed(tx, file, removed...)
 	}
 	for file, r := range v.rehomed {
 		saveRecord(tx, file, r)
@@ -49,23 +59,22 @@ func (f *Folder) vacate(v *vacancy) (changed []string, err error) {
 		return v.changed, nil
 	}
 	if err := f.store.Update(func(tx *store.Tx) error {
-		v.record(tx)
+		f.recordVacancy(tx, v)
 		return nil
 	}); err != nil {
 		return nil, err
 	}
 	kept := f.remove(v)
-	return v.changed, f.saveRecords(kept)
+	return v.changed, f.putBack(v, kept)
 }
 
-// remove deletes the files whose records are gone. It returns the records to put back.
-func (f *Folder) remove(v *vacancy) (kept map[string]record) {
-	kept = map[string]record{}
+// remove deletes the files whose records are gone. It returns those that it could not.
+func (f *Folder) remove(v *vacancy) (kept []string) {
 	for file, stat := range v.stats {
 		f.touch(file)
 		delete(f.troubles, file)
 		if err := f.dir.Remove(file, stat); err != nil {
-			kept[file], f.behind[v.stale[file].Page] = v.stale[file], true
+			kept, f.behind[v.stale[file].Page] = append(kept, file), true
 			if errors.Is(err, disk.ErrChanged) {
 				v.changed = append(v.changed, file)
 			} else {
@@ -76,4 +85,17 @@ func (f *Folder) remove(v *vacancy) (kept map[string]record) {
 		}
 	}
 	return kept
+}
+
+// putBack records again the files that were not removed after all.
+func (f *Folder) putBack(v *vacancy, kept []string) error {
+	if len(kept) == 0 {
+		return nil
+	}
+	return f.correct(func(tx *store.Tx) {
+		for _, file := range kept {
+			saveRecord(tx, file, v.stale[file])
+			v.versions[file].save(tx, file)
+		}
+	})
 }

@@ -114,18 +114,6 @@ func (f *Folder) account(r *rendering) bool {
 	}
 }
 
-func (f *Folder) saveRecords(records map[string]record) error {
-	if len(records) == 0 {
-		return nil
-	}
-	return f.store.Update(func(tx *store.Tx) error {
-		for file, r := range records {
-			saveRecord(tx, file, r)
-		}
-		return nil
-	})
-}
-
 // rendering is a page on its way to its file.
 type rendering struct {
 	record
@@ -252,7 +240,7 @@ func (f *Folder) intend(tx *store.Tx, r *rendering) error {
 	}
 	if r.intended = r.old.Page.IsZero() || r.Hash != r.old.Hash; r.intended {
 		r.Stat = disk.Fresh(int64(len(r.text)))
-		markUnconfirmed(tx, r.path)
+		f.markUnconfirmed(tx, r.path)
 		f.replacing.Store(r.path, r.expected)
 	}
 	r.oldVersions = versionsAt(tx, r.path)
@@ -266,7 +254,7 @@ func (f *Folder) retract(failed []*rendering) error {
 	if len(failed) == 0 {
 		return nil
 	}
-	err := f.store.Update(func(tx *store.Tx) error {
+	return f.correct(func(tx *store.Tx) {
 		for _, r := range failed {
 			if r.old.Page.IsZero() {
 				dropRecord(tx, r.path, r.record)
@@ -275,10 +263,16 @@ func (f *Folder) retract(failed []*rendering) error {
 				r.oldVersions.save(tx, r.path)
 			}
 		}
+	})
+}
+
+// correct mends records that are ahead of their files. If it cannot, they are made good as after a crash.
+func (f *Folder) correct(mend func(*store.Tx)) error {
+	err := f.store.Update(func(tx *store.Tx) error {
+		mend(tx)
 		return nil
 	})
 	if err != nil {
-		// The records are ahead of the files, as after a crash, and are made good the same way.
 		f.loaded.Store(false)
 	}
 	return err
