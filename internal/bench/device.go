@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 
 	"outl/internal/op"
@@ -83,6 +84,17 @@ func (d *device) join() (*device, float64) {
 	ms := joiner.run("peer", "pair", "--ticket", ticket).ms
 	wait()
 	return joiner, ms
+}
+
+// warm reads a folder into the system's cache, which may have dropped it while other work was timed.
+func warm(dir string) {
+	check(filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Type().IsRegular() {
+			_, err = os.ReadFile(path)
+		}
+		return err
+	}))
+	runtime.GC() // so that this process does not collect while it times another
 }
 
 func megabytesIn(dir string) (size float64) {

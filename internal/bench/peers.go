@@ -46,6 +46,7 @@ func measureLibraries(w *workload) {
 
 func measureObsidian(w *workload) {
 	vault := w.vault()
+	warm(vault)
 	launch := func() *server {
 		return spawn(peerCommand("node", "node_modules/obsidian-mcp/dist/main.js", "serve", "--vault", "v="+vault))
 	}

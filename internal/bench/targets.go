@@ -50,6 +50,7 @@ func targets() {
 	var d *device
 	importRow.ours = sample(bulkRuns(), func(int) float64 {
 		d = newDevice()
+		warm(vault)
 		return d.load(vault).ms + d.run("search", w.words[99], "--limit", "1").ms
 	}).median()
 	expect(w.isIn(d.pagesDir()), "the imported files differ from their source")
@@ -64,6 +65,7 @@ func targets() {
 		{"return", measureReturn}, {"crowd", measureCrowd},
 	} {
 		if selected(part.name) {
+			warm(d.root)
 			part.measure(w, d)
 		}
 	}

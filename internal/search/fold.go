@@ -17,20 +17,29 @@ func fold(text string) string {
 
 func appendFolded(out []byte, text string) []byte {
 	for _, r := range norm.NFKC.String(text) {
-		switch {
-		case 'a' <= r && r < utf8.RuneSelf || ' ' < r && r < 'A' || 'Z' < r && r < 'a':
+		if 'a' <= r && r <= 'z' {
 			out = append(out, byte(r))
-		case 'A' <= r && r <= 'Z':
-			out = append(out, byte(r)+'a'-'A')
-		case r == ' ' || unicode.IsSpace(r):
-			if len(out) == 0 || out[len(out)-1] != ' ' {
-				out = append(out, ' ')
-			}
-		default:
-			out = appendBare(out, r)
+		} else {
+			out = appendFoldedRune(out, r)
 		}
 	}
 	return out
+}
+
+// appendFoldedRune takes a character of normalised text.
+func appendFoldedRune(out []byte, r rune) []byte {
+	switch {
+	case 'A' <= r && r <= 'Z':
+		return append(out, byte(r)+'a'-'A')
+	case ' ' < r && r < utf8.RuneSelf:
+		return append(out, byte(r))
+	case !unicode.IsSpace(r):
+		return appendBare(out, r)
+	case len(out) > 0 && out[len(out)-1] == ' ':
+		return out
+	default:
+		return append(out, ' ')
+	}
 }
 
 // appendBare appends a character without its accents. Marks that make another

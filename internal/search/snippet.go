@@ -15,17 +15,21 @@ func (q Query) Spans(text string) [][2]int {
 	if q.Empty() {
 		return nil
 	}
-	var folded []byte
+	folded := make([]byte, 0, len(text))
 	// starts holds, for each folded byte, where its character starts in text.
-	var starts []int
-	for at := 0; at < len(text); {
-		size := max(1, norm.NFKC.NextBoundaryInString(text[at:], true))
-		for folded = appendFolded(folded, text[at:at+size]); len(starts) < len(folded); {
-			starts = append(starts, at)
+	starts := make([]int32, 0, len(text)+1)
+	for at, size := 0, 0; at < len(text); at += size {
+		if plain := text[at] < utf8.RuneSelf && (at+1 == len(text) || text[at+1] < utf8.RuneSelf); plain {
+			folded, size = appendFoldedRune(folded, rune(text[at])), 1
+		} else {
+			size = max(1, norm.NFKC.NextBoundaryInString(text[at:], true))
+			folded = appendFolded(folded, text[at:at+size])
 		}
-		at += size
+		for len(starts) < len(folded) {
+			starts = append(starts, int32(at))
+		}
 	}
-	starts = append(starts, len(text))
+	starts = append(starts, int32(len(text)))
 
 	var spans [][2]int
 	haystack := string(folded)
@@ -39,7 +43,7 @@ func (q Query) Spans(text string) [][2]int {
 			for from = end; starts[end] == starts[end-1]; {
 				end++
 			}
-			spans = append(spans, [2]int{starts[start], starts[end]})
+			spans = append(spans, [2]int{int(starts[start]), int(starts[end])})
 		}
 	}
 	slices.SortFunc(spans, func(a, b [2]int) int { return a[0] - b[0] })
