@@ -29,8 +29,9 @@ type page struct {
 	warnings []string
 	// refusal says why the page cannot be imported.
 	refusal string
-	// text is the page's file, once its links are final, and key its place in importedTable.
-	text, key string
+	// size is that of the page's file, once its links are final, and key its place in importedTable.
+	size int
+	key  string
 }
 
 // extra is what a page or block has that Markdown cannot hold.

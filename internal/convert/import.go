@@ -86,8 +86,8 @@ func (j *job) prepare(ctx context.Context, config workspace.Config) error {
 		p := j.pages[i]
 		link(p)
 		j.assets.link(p)
-		p.text = markdown.Render(&p.Document)
-		p.key = hashOf(j.Format, p.path, p.slug, p.text)
+		text := markdown.Render(&p.Document)
+		p.size, p.key = len(text), hashOf(j.Format, p.path, p.slug, text)
 	})
 }
 

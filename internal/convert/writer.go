@@ -111,7 +111,7 @@ func (w *writer) writeBatch(c *op.Call, pages []*page) ([]*page, error) {
 	err := c.Store().Update(func(tx *store.Tx) error {
 		tx.SetSource(store.Source{Author: "import", Action: c.Op.Name})
 		for size := 0; size < batchBytes && len(pages) > 0; pages = pages[1:] {
-			size += len(pages[0].text)
+			size += pages[0].size
 			if err := w.write(tx, pages[0]); err != nil {
 				return err
 			}
@@ -147,7 +147,7 @@ func (w *writer) place(v *tree.View, p *page) placement {
 		case w.taken[slug] || w.promised[slug] && p.title != slug:
 			return true
 		case existing == nil:
-		case v.Markdown(existing) == p.text || p.folder:
+		case p.folder || v.Markdown(existing) == markdown.Render(&p.Document):
 			at.refusal = alreadyImported
 		case isUnwritten(v, existing, p):
 			at.into = existing
@@ -171,7 +171,7 @@ func (p *page) pastLimit() string {
 		}
 	})
 	switch {
-	case len(p.text) > tree.MaxPageBytes:
+	case p.size > tree.MaxPageBytes:
 		return "it is over 32 MiB"
 	case depthOf(p.Blocks) > tree.MaxDepth:
 		return "it is more than 500 levels deep"

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"maps"
 	"path"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -33,6 +32,9 @@ func (f *Folder) follow() error {
 	}
 	return nil
 }
+
+// chunksAtOnce keeps the cores busy while some chunks wait for their commit.
+const chunksAtOnce = 8
 
 // chunkPages is the most pages that one transaction handles.
 const chunkPages = 256
@@ -71,7 +73,7 @@ func (f *Folder) writeDue() (changed []string, err error) {
 	chunks := slices.Collect(slices.Chunk(slices.SortedFunc(maps.Keys(s.pages), crdt.ID.Compare), chunkPages))
 	written := make([][]*rendering, len(chunks))
 	var group errgroup.Group
-	group.SetLimit(min(runtime.GOMAXPROCS(0)+1, 8))
+	group.SetLimit(chunksAtOnce)
 	for i, pages := range chunks {
 		group.Go(func() (err error) {
 			written[i], err = f.write(pages)

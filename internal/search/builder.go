@@ -14,10 +14,14 @@ import (
 type builder struct {
 	docs []builtDoc
 	// uses holds, for each word of each document, its term times maxRepeats plus its repeats less one.
-	uses    []uint32
-	terms   []builtTerm
-	numbers map[string]uint32
-	words   int
+	uses  []uint32
+	terms []builtTerm
+	// lastUses holds, for each term, one more than its latest place in uses.
+	lastUses []uint32
+	// Most words are short enough to be known by their start, which is far quicker to look up.
+	short map[uint64]uint32
+	long  map[string]uint32
+	words int
 }
 
 type builtDoc struct {
@@ -30,8 +34,6 @@ type builtTerm struct {
 	// start is the first bytes of the text, which decide most comparisons.
 	start  uint64
 	number uint32
-	// lastUse is one more than the term's latest place in uses.
-	lastUse uint32
 }
 
 // roomy doubles a long slice that is nearly full, which append would copy five times as often.
@@ -42,15 +44,39 @@ func roomy[T any](s []T) []T {
 	return s
 }
 
-func newTerm(text string, number uint32) builtTerm {
-	var start [8]byte
-	copy(start[:], text)
-	return builtTerm{text: text, start: binary.BigEndian.Uint64(start[:]), number: number}
+const startBytes = 8
+
+// startOf pads with zeros, which no word holds.
+func startOf(word string) (start uint64) {
+	for i := range min(len(word), startBytes) {
+		start |= uint64(word[i]) << (8 * (startBytes - 1 - i))
+	}
+	return start
+}
+
+// number returns a word's place in terms, adding it if it is new.
+func (b *builder) number(word string) (number uint32) {
+	known, start, isShort := false, startOf(word), len(word) <= startBytes
+	if isShort {
+		number, known = b.short[start]
+	} else {
+		number, known = b.long[word]
+	}
+	if known {
+		return number
+	}
+	if number, word = uint32(len(b.terms)), strings.Clone(word); isShort {
+		b.short[start] = number
+	} else {
+		b.long[word] = number
+	}
+	b.terms, b.lastUses = append(b.terms, builtTerm{word, start, number}), append(b.lastUses, 0)
+	return number
 }
 
 func (b *builder) add(id crdt.ID, text string) {
-	if b.numbers == nil {
-		b.numbers = map[string]uint32{}
+	if b.short == nil {
+		b.short, b.long = map[uint64]uint32{}, map[string]uint32{}
 	}
 	b.docs, b.terms, b.uses = roomy(b.docs), roomy(b.terms), roomy(b.uses)
 	doc := builtDoc{id: id, from: uint32(len(b.uses))}
@@ -58,15 +84,11 @@ func (b *builder) add(id crdt.ID, text string) {
 		if lengthens {
 			doc.length++
 		}
-		number, known := b.numbers[word]
-		if !known {
-			number, word = uint32(len(b.terms)), strings.Clone(word)
-			b.numbers[word], b.terms = number, append(b.terms, newTerm(word, number))
-		}
-		if term := &b.terms[number]; term.lastUse <= doc.from {
+		number := b.number(word)
+		if last := b.lastUses[number]; last <= doc.from {
 			b.uses = append(b.uses, number*maxRepeats)
-			term.lastUse = uint32(len(b.uses))
-		} else if use := &b.uses[term.lastUse-1]; *use%maxRepeats < maxRepeats-1 {
+			b.lastUses[number] = uint32(len(b.uses))
+		} else if use := &b.uses[last-1]; *use%maxRepeats < maxRepeats-1 {
 			*use++
 		}
 	}

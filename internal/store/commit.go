@@ -48,10 +48,10 @@ func (s *Store) commit(jobs []*job) {
 		before := tx.Head().Seq
 		for i, j := range jobs {
 			run := func() error { return guard(func() error { return tx.run(j.fn) }) }
-			if len(jobs) == 1 {
-				results[i] = run()
-			} else {
+			if slices.Contains(results[:i], nil) {
 				results[i] = tx.Attempt(run)
+			} else if results[i] = run(); results[i] != nil {
+				tx = newTx(s, btx) // no other job's writes are lost with it
 			}
 		}
 		if !slices.Contains(results, nil) || !tx.dirty() {
