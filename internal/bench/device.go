@@ -11,8 +11,10 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"time"
 
 	"outl/internal/op"
+	"outl/internal/workspace"
 )
 
 // device is one outl workspace with a home folder of its own.
@@ -62,6 +64,16 @@ func (d *device) mcp(flags ...string) *server {
 }
 
 func (d *device) load(source string) answer { return d.run("import", "auto", source, d.root) }
+
+// expectSearchable checks that a search finds a word, and has no indexing left to do first.
+func (d *device) expectSearchable(word string) {
+	written := func() time.Time {
+		return must(os.Stat(filepath.Join(d.root, workspace.StateDir, workspace.DatabaseFile))).ModTime()
+	}
+	before := written()
+	found := decode[struct{ Blocks []block }](d.run("search", word, "--limit", "1").data).Blocks
+	expect(len(found) == 1 && written().Equal(before), "a search found %d blocks, or had to write the index", len(found))
+}
 
 func (d *device) pagesDir() string { return filepath.Join(d.root, "pages") }
 

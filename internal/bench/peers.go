@@ -18,17 +18,11 @@ func peerCommand(program string, words ...string) *exec.Cmd {
 	return cmd
 }
 
-// measurePeers starts each peer from the notes as outl had them before its appends.
-func measurePeers(w *workload) {
-	for _, peer := range []struct {
-		name    string
-		measure func(*workload)
-	}{{"libraries", measureLibraries}, {"obsidian", measureObsidian}, {"syncthing", measureSyncthing}} {
-		for i := range w.Pages {
-			w.Pages[i].Blocks = w.Pages[i].Blocks[:blocksPerPage]
-		}
-		if selected(peer.name) {
-			peer.measure(w)
+// peer starts a peer from the notes as outl had them before its appends.
+func peer(measure func(*workload)) func(*workload, *device) {
+	return func(*workload, *device) {
+		if *peersDir != "" {
+			measure(targetsWorkload())
 		}
 	}
 }
@@ -51,22 +45,17 @@ func measureObsidian(w *workload) {
 		return spawn(peerCommand("node", "node_modules/obsidian-mcp/dist/main.js", "serve", "--vault", "v="+vault))
 	}
 	startupRow.theirs = medianStartup(launch)
-	s := launch()
-	defer s.stop()
-	read := func(p page) (string, float64) {
-		a := s.call("obsidian_read_note", args{"vault": "v", "path": p.Slug + ".md"})
+	read := func(s *server, slug string) (string, float64) {
+		a := s.call("obsidian_read_note", args{"vault": "v", "path": slug + ".md"})
 		return decode[struct{ Content string }](a.data).Content, a.ms
 	}
-	readRow.theirs = sample(reads, func(int) float64 {
-		p := w.anyPage()
-		md, ms := read(p)
-		expect(md == p.markdown(), "obsidian-mcp read %q", md)
-		return ms
-	}).median()
+	readRow.theirs = w.medianRead(launch, read)
+	s := launch()
+	defer s.stop()
 	appendRow.theirs = sample(writes, func(int) float64 {
 		return w.appendTo(func(slug, text string) float64 {
 			ms := s.call("obsidian_edit_note", args{"vault": "v", "path": slug + ".md", "operation": "append", "content": "- " + text}).ms
-			md, _ := read(page{Slug: slug})
+			md, _ := read(s, slug)
 			expect(strings.Contains(md, text), "obsidian-mcp lost an append")
 			return ms
 		})

@@ -38,12 +38,17 @@ var (
 )
 
 // How many times each quick step is timed, for outl and its peers alike.
-const spawns, reads, writes, searches, saves = 15, 3000, 500, 600, 41
+const spawns, readers, reads, writes, searches, saves = 15, 7, 3000, 500, 600, 41
 
-func targets() {
+func targetsWorkload() *workload {
 	w := newWorkload(*pages)
 	w.addQueries(searches)
 	w.addMoves()
+	return w
+}
+
+func targets() {
+	w := targetsWorkload()
 	vault := w.vault()
 	fmt.Printf("%d pages, %d blocks, %.1f MB of Markdown, seed %d\n", len(w.Pages), len(w.Pages)*blocksPerPage, megabytesIn(vault), *seed)
 
@@ -51,26 +56,27 @@ func targets() {
 	importRow.ours = sample(bulkRuns(), func(int) float64 {
 		d = newDevice()
 		warm(vault)
-		return d.load(vault).ms + d.run("search", w.words[99], "--limit", "1").ms
+		ms := d.load(vault).ms
+		d.expectSearchable(w.Queries[0].Words[0])
+		return ms
 	}).median()
 	expect(w.isIn(d.pagesDir()), "the imported files differ from their source")
 	diskRow.ours = megabytesIn(filepath.Join(d.root, ".outl"))
 	reportSyncs("an import", d.syncs())
 
+	// Each peer runs beside the rows that it is compared on, since a machine's speed drifts.
 	for _, part := range []struct {
 		name    string
 		measure func(*workload, *device)
 	}{
-		{"log", measureLog}, {"command", measureCommand}, {"sync", measureFirstSync}, {"mcp", measureServer}, {"live", measureLiveSync},
+		{"libraries", peer(measureLibraries)}, {"log", measureLog}, {"command", measureCommand}, {"sync", measureFirstSync},
+		{"mcp", measureServer}, {"obsidian", peer(measureObsidian)}, {"live", measureLiveSync}, {"syncthing", peer(measureSyncthing)},
 		{"return", measureReturn}, {"crowd", measureCrowd},
 	} {
 		if selected(part.name) {
 			warm(d.root)
 			part.measure(w, d)
 		}
-	}
-	if *peersDir != "" {
-		measurePeers(w)
 	}
 	printRows()
 	if *chart != "" {
@@ -81,9 +87,9 @@ func targets() {
 // bulkRuns is how many times a step that takes seconds is timed.
 func bulkRuns() int {
 	if *pages > 5000 {
-		return 1
+		return 3
 	}
-	return 3
+	return 5
 }
 
 func reportSyncs(work string, calls float64) {
@@ -141,15 +147,27 @@ func render(s *server, slug string) (string, float64) {
 	return decode[struct{ MD string }](a.data).MD, a.ms
 }
 
-func measureServer(w *workload, d *device) {
-	startupRow.ours = medianStartup(func() *server { return d.mcp() })
-	s := d.mcp()
-	readRow.ours = sample(reads, func(int) float64 {
+// medianRead pools several processes. The time depends on whether the system
+// puts a server on its client's core, and it tends to leave one where it is.
+func (w *workload) medianRead(spawn func() *server, read func(s *server, slug string) (md string, ms float64)) float64 {
+	var s *server
+	return sample(readers*reads, func(i int) float64 {
+		if i%reads == 0 {
+			s = spawn()
+		}
 		p := w.anyPage()
-		md, ms := render(s, p.Slug)
-		expect(md == p.markdown(), "%s reads %q", p.Slug, md)
+		md, ms := read(s, p.Slug)
+		if expect(md == p.markdown(), "%s reads %q", p.Slug, md); i%reads == reads-1 {
+			s.stop()
+		}
 		return ms
 	}).median()
+}
+
+func measureServer(w *workload, d *device) {
+	startupRow.ours = medianStartup(func() *server { return d.mcp() })
+	readRow.ours = w.medianRead(func() *server { return d.mcp() }, render)
+	s := d.mcp()
 	searchRow.ours = sample(searches, func(i int) float64 {
 		q := w.Queries[i]
 		a := s.call("outl_search", args{"query": strings.Join(q.Words, " "), "in": "blocks", "limit": 20})
@@ -181,14 +199,14 @@ func measureFirstSync(w *workload, d *device) {
 		found := joiner.run("search", w.Queries[0].Words[0], "--limit", "1")
 		expect(len(decode[struct{ Blocks []block }](found.data).Blocks) == 1 && w.isIn(joiner.pagesDir()), "the first sync is not whole")
 		reportSyncs("a first sync", joiner.syncs())
-		peer := decode[struct {
+		joined := decode[struct {
 			Peers []struct {
 				ID        string
 				BytesSent float64 `json:"bytes_sent"`
 			}
 		}](d.run("peer", "status").data).Peers[0]
-		bytesRow.ours = peer.BytesSent / 1e6
-		d.run("peer", "remove", peer.ID)
+		bytesRow.ours = joined.BytesSent / 1e6
+		d.run("peer", "remove", joined.ID)
 		return ms + found.ms
 	}).median()
 }

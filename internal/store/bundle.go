@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"hash/crc32"
 	"slices"
+
+	"github.com/cespare/xxhash/v2"
 )
 
 // The tables derived from the log hold many small entries that resemble their
@@ -21,13 +23,13 @@ var bundledTables = []string{nodesTable, childrenTable, namesTable, termsTable, 
 
 const (
 	// bundleBytes lets two bundles fill a page of 4 KiB. bundleEntries bounds the search within one.
-	bundleBytes, bundleEntries = 2020, 64
+	bundleBytes, bundleEntries = 2020, 32
 
 	boundedMark, finalKey = "\x00", "\x01"
 )
 
 func bundleSum(table string, key, body []byte) uint32 {
-	return crc32.Update(crc32.Update(crc32.ChecksumIEEE([]byte(table)), crc32.IEEETable, key), crc32.IEEETable, body)
+	return crc32.Update(uint32(xxhash.Sum64String(table)^xxhash.Sum64(key)), crc32.IEEETable, body)
 }
 
 // bundle reads one stored bundle. Its key and value last until its next move.
@@ -46,8 +48,8 @@ func (b *bundle) open(table string, key, record []byte) bool {
 	if end < 0 || binary.BigEndian.Uint32(record[end:]) != bundleSum(table, key, record[:end]) {
 		return false
 	}
-	size, rest := cutNumber(record[:end])
-	b.storedKey, b.floor, b.entries = key, rest[:size], rest[size:]
+	size, start := numberAt(record, 0)
+	b.storedKey, b.floor, b.entries = key, record[start:start+size], record[start+size:end]
 	b.rewind()
 	return true
 }
@@ -101,25 +103,29 @@ func appendPatch[Text string | []byte](w writer, before, text Text) writer {
 }
 
 func applyPatch(text, patch []byte) (patched, rest []byte) {
-	length, patch := cutNumber(patch)
-	text = slices.Grow(text, max(length-len(text), 0))[:length]
-	for at, run := 0, 0; at < length; {
-		if run, patch = cutNumber(patch); at+run == length {
+	length, next := numberAt(patch, 0)
+	if length > cap(text) {
+		text = slices.Grow(text, length-len(text))
+	}
+	text = text[:length]
+	for at, run := 0, 0; at < length; at, next = at+run, next+run {
+		if run, next = numberAt(patch, next); at+run == length {
 			break
 		}
 		at += run
-		run, patch = cutNumber(patch)
-		at, patch = at+copy(text[at:], patch[:run]), patch[run:]
+		run, next = numberAt(patch, next)
+		copy(text[at:], patch[next:next+run])
 	}
-	return text, patch
+	return text, patch[next:]
 }
 
-func cutNumber(data []byte) (int, []byte) {
-	if data[0] < 0x80 {
-		return int(data[0]), data[1:]
+// numberAt reads a varint, and returns where it ends. Unlike binary.Uvarint, it is inlined.
+func numberAt(data []byte, at int) (n, end int) {
+	for shift := 0; ; shift, at = shift+7, at+1 {
+		if n |= int(data[at]&0x7f) << shift; data[at] < 0x80 {
+			return n, at + 1
+		}
 	}
-	n, size := binary.Uvarint(data)
-	return int(n), data[size:]
 }
 
 // entry is a key and its value, which is nil for a deletion.

@@ -19,7 +19,7 @@ const median = (runs, step) => Array.from({ length: runs }, (_, i) => step(i)).s
 
 function sqlite() {
   let db, path;
-  const index = median(3, (run) => timed(() => {
+  const index = median(5, (run) => timed(() => {
     db = new DatabaseSync((path = `${dir}/fts${run}.db`));
     db.exec("PRAGMA cache_size=-262144; PRAGMA mmap_size=1073741824");
     db.exec("CREATE VIRTUAL TABLE notes USING fts5(text, tokenize='trigram'); BEGIN");
