@@ -21,6 +21,10 @@ type commit struct {
 // Commit applies edits. Deletions come last, so that a block can move from one page to another.
 func Commit(e *tree.Editor, cuts Cuts, edits ...*Edit) error {
 	c := &commit{Editor: e, pasted: map[crdt.ID]bool{}}
+	return e.AsOne(func() error { return c.apply(cuts, edits) })
+}
+
+func (c *commit) apply(cuts Cuts, edits []*Edit) error {
 	c.paste(edits, cuts.Removed)
 	for _, edit := range edits {
 		edit.survey()

@@ -274,3 +274,21 @@ func TestLongTextsAreAlikeOnlyIfRelated(t *testing.T) {
 		t.Error("reworded blocks lost their ids when they moved")
 	}
 }
+
+func TestAPageIsWeighedOnceItsOldBlocksAreGone(t *testing.T) {
+	blocks := func(letter string, count int) string {
+		return strings.Repeat("- "+strings.Repeat(letter, 1<<20)+"\n", count)
+	}
+	p := newPage(t, blocks("a", 16))
+	if got := p.write(blocks("b", 17)).Counts; got.Added != 17 || got.Removed != 16 {
+		t.Errorf("got %+v", got)
+	}
+	err := p.Store.Update(func(tx *store.Tx) error {
+		e := tree.NewEditor(tx, tree.Access{})
+		_, err := reconcile.Merge(e, e.Lookup("p"), nil, markdown.Parse(blocks("c", 16)))
+		return err
+	})
+	if !fault.Is(err, fault.LimitExceeded) {
+		t.Errorf("adding 16 MiB to 17 gave %v", err)
+	}
+}

@@ -13,6 +13,8 @@ import (
 type Editor struct {
 	*View
 	droppedSpoiler, wrotePlaceholder bool
+	// grown holds the pages that AsOne has yet to weigh.
+	grown map[crdt.ID]bool
 }
 
 // NewEditor returns an editor bound by access.

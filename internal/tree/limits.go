@@ -118,12 +118,32 @@ func (n *Node) growthBy(props []crdt.Prop) int {
 	return propsWeight(props) - propsWeight(replaced)
 }
 
-func (v *View) checkGrowth(n *Node, bytes int) error {
+func (e *Editor) checkGrowth(n *Node, bytes int) error {
 	page := n.Page()
-	if bytes < weighFrom || page == nil || bytes+v.weight(page) <= MaxPageBytes {
-		return nil
+	switch {
+	case bytes < weighFrom || page == nil:
+	case e.grown != nil:
+		e.grown[page.ID] = true
+	case bytes+e.weight(page) > MaxPageBytes:
+		return PageTooLarge(page.Slug())
 	}
-	return PageTooLarge(page.Slug())
+	return nil
+}
+
+// AsOne runs edits that may add before they remove, and weighs their pages only at the end.
+// After an error the transaction must not be committed.
+func (e *Editor) AsOne(edits func() error) error {
+	e.grown = map[crdt.ID]bool{}
+	defer func() { e.grown = nil }()
+	if err := edits(); err != nil {
+		return err
+	}
+	for id := range e.grown {
+		if page := e.Find(id); page != nil && e.weight(page) > MaxPageBytes {
+			return PageTooLarge(page.Slug())
+		}
+	}
+	return nil
 }
 
 // PageTooLarge is the error for a page past MaxPageBytes.
