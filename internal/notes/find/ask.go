@@ -60,7 +60,7 @@ func (o Answer) Print(p *term.Printer) {
 
 func ask(c *op.Call, in AskInput) (out Answer, err error) {
 	const usualLimit = 8
-	if err := checkQuery(in.Question); err != nil {
+	if err := CheckQuery(in.Question); err != nil {
 		return out, err
 	}
 	if strings.TrimSpace(in.Question) == "" {

@@ -118,7 +118,7 @@ func (in QueryInput) hits(v *tree.View, now time.Time) (iter.Seq[search.Hit], er
 
 // parseRaw takes a text with a line that starts "word: " as a fence, and any other as a search.
 func parseRaw(raw string, now time.Time) (search.Selection, error) {
-	if err := checkQuery(raw); err != nil {
+	if err := CheckQuery(raw); err != nil {
 		return search.Selection{}, err
 	}
 	for line := range strings.FieldsFuncSeq(raw, func(r rune) bool { return r == '\n' || r == '\r' }) {

@@ -30,7 +30,8 @@ func (s Subtree) top(v *tree.View) (*tree.Node, error) {
 // maxQueryBytes keeps the work for each candidate small.
 const maxQueryBytes = 8 << 10
 
-func checkQuery(text string) error {
+// CheckQuery refuses a query that is past the limit.
+func CheckQuery(text string) error {
 	if len(text) > maxQueryBytes {
 		return fault.New(fault.LimitExceeded, "the query is %d bytes; the limit is 8 KiB", len(text)).WithHint("keep the words that matter most")
 	}
@@ -91,7 +92,7 @@ const finished = "~"
 
 func (locate Locator) search(c *op.Call, in SearchInput) (out SearchResults, err error) {
 	const usualLimit = 50
-	if err := checkQuery(in.Query); err != nil {
+	if err := CheckQuery(in.Query); err != nil {
 		return out, err
 	}
 	limit, err := limitOr(in.Limit, usualLimit)

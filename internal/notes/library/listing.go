@@ -186,9 +186,8 @@ func linkingDocuments(l listing) (iter.Seq[entry], error) {
 }
 
 func parseQuery(text string) (search.Query, error) {
-	const maxQueryBytes = 4096
-	if len(text) > maxQueryBytes {
-		return search.Query{}, fault.New(fault.LimitExceeded, "the query is over 4,096 bytes").WithHint("search for a few words")
+	if err := find.CheckQuery(text); err != nil {
+		return search.Query{}, err
 	}
 	return search.Parse(text), nil
 }
