@@ -104,3 +104,33 @@ func TestOnlyAJournalsFirstPartHasItsOutline(t *testing.T) {
 		t.Errorf("got %+v", all)
 	}
 }
+
+func TestTheDeepestOutlineIsReadToItsEnd(t *testing.T) {
+	var specs []notes.Spec
+	for level := 500; level > 0; level-- {
+		specs = []notes.Spec{{Text: new(fmt.Sprint(level, " ", strings.Repeat("x", 30))), Children: specs}}
+		if level%20 == 1 {
+			specs = append(specs, notes.Spec{Text: new(fmt.Sprint(level, " sibling"))})
+		}
+	}
+	w := newWriter(t, 1)
+	w.Do("page_create", outltest.Args{"slug": "p", "content": specs})
+	w.Caller.Agent = true
+	seen := map[string]bool{}
+	var visit func(nodes []notes.Node, above int)
+	visit = func(nodes []notes.Node, above int) {
+		for _, n := range nodes {
+			level := above + n.LevelsAbove + 1
+			if seen[n.ID] = true; !strings.HasPrefix(n.Text, fmt.Sprint(level, " ")) {
+				t.Fatalf("%q shows at level %d", n.Text, level)
+			}
+			visit(n.Children, level)
+		}
+	}
+	for _, part := range parts[notes.PageOutline](w, "page_get", outltest.Args{"slug": "p"}) {
+		visit(part.Outline, 0)
+	}
+	if len(seen) != 525 {
+		t.Errorf("the parts hold %d blocks", len(seen))
+	}
+}

@@ -17,7 +17,7 @@ type Window struct {
 	Budget
 }
 
-// Outline returns the blocks beneath top that fit in room. A later part repeats the ancestors of its first block.
+// Outline returns the blocks beneath top that fit in room. A later part repeats the nearest ancestors of its first block.
 func (w Window) Outline(c *op.Call, top *tree.Node, room int) ([]Node, Excerpt, error) {
 	return w.outline(c, top, room, new(mirrorCost))
 }
@@ -102,12 +102,19 @@ func (r *outlineReader) read(above tree.Path, blocks iter.Seq[*tree.Node], inMir
 	nodes := []Node{}
 	for n := range blocks {
 		path := append(above, n)
+		mirrored := inMirror || n.IsMirror()
+		if len(r.resume) > repeatedLevels && r.room != math.MaxInt {
+			nodes = r.nearestAncestors(path, mirrored)
+			if r.next != "" {
+				break
+			}
+			continue
+		}
 		node, fits := r.take(n)
 		if !fits || r.mirrored.spent() {
 			r.next = path.Trail()
 			break
 		}
-		mirrored := inMirror || n.IsMirror()
 		if mirrored && len(r.resume) == 0 { // repeated ancestors must not keep a part from advancing
 			r.mirrored.add(node)
 		}
@@ -121,8 +128,18 @@ func (r *outlineReader) read(above tree.Path, blocks iter.Seq[*tree.Node], inMir
 	return nodes
 }
 
-// repeatedTextChars is how much of an ancestor a later part shows.
-const repeatedTextChars = 40
+// A later part shows this much of this many ancestors, so that they never fill it.
+const repeatedTextChars, repeatedLevels = 40, 50
+
+// nearestAncestors reads beneath an ancestor that is not repeated, and ends the part there, since its siblings have no place in it.
+func (r *outlineReader) nearestAncestors(path tree.Path, inMirror bool) []Node {
+	nodes, _ := r.children(path, inMirror)
+	for i := range nodes {
+		nodes[i].LevelsAbove++
+	}
+	r.room = -1
+	return nodes
+}
 
 func (r *outlineReader) take(n *tree.Node) (Node, bool) {
 	node := NodeOf(n)

@@ -82,6 +82,8 @@ type Node struct {
 	CycleCapped bool `json:"cycle_capped,omitempty"`
 	// MoreChildren counts the children that a depth or a budget left out.
 	MoreChildren int `json:"more_children,omitempty"`
+	// LevelsAbove counts the ancestors that a later part of a very deep read does not repeat.
+	LevelsAbove int `json:"levels_above,omitempty"`
 	// TextCut is set when block_get must be used to read the whole text.
 	TextCut bool `json:"text_cut,omitempty"`
 	// PropertiesCut is set when page_render must be used to read them whole.
