@@ -119,15 +119,15 @@ func (o *BatchOutput) withIDs(value json.RawMessage) (_ json.RawMessage, err err
 		return op.MustMarshal(id), err
 	}
 	var list []json.RawMessage
-	if json.Unmarshal(value, &list) != nil {
-		return value, nil
-	}
-	for i := 0; i < len(list) && err == nil; i++ {
-		if list[i][0] == '"' {
-			list[i], err = o.withIDs(list[i])
+	if json.Unmarshal(value, &list) == nil {
+		for i := 0; i < len(list) && err == nil; i++ {
+			if list[i][0] == '"' {
+				list[i], err = o.withIDs(list[i])
+			}
 		}
+		value = op.MustMarshal(list)
 	}
-	return op.MustMarshal(list), err
+	return value, err
 }
 
 // idMadeBy reads "$N", or "$N.id", as the main id in the result of op N.
