@@ -60,6 +60,11 @@ func (s Stat) Trusted(read time.Time) Stat {
 	return s
 }
 
+// Describes reports whether s is what Trusted returned for a file with this Stat.
+func (s Stat) Describes(file Stat) bool {
+	return s.Size == file.Size && (s.ModTime == file.ModTime || s.ModTime == file.ModTime+1)
+}
+
 // Fresh returns the Stat to give a file that is written now. It is dated a moment ago, so that any later write shows.
 func Fresh(size int64) Stat {
 	return Stat{Size: size, ModTime: time.Now().Add(-tick).Truncate(time.Microsecond).UnixNano() | 1}

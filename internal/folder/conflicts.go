@@ -11,7 +11,6 @@ import (
 
 	"outl/crdt"
 	"outl/internal/disk"
-	"outl/internal/fault"
 	"outl/internal/layout"
 	"outl/internal/notes"
 	"outl/internal/op"
@@ -68,7 +67,7 @@ func printConflicts(p *term.Printer, conflicts []Conflict) {
 func (f *Folder) conflicts(c *op.Call, in notes.Budget) (out Conflicts, err error) {
 	start, err := strconv.Atoi(cmp.Or(in.Cursor, "0"))
 	if err != nil || start < 0 {
-		return out, fault.New(fault.InvalidArg, "the cursor is not one that this read returned").WithHint("read again without a cursor")
+		return out, notes.BadCursor()
 	}
 	f.notices.Add(".")
 	if err := f.settle(c.Context, disk.Quiet, f.follow); err != nil {
@@ -81,6 +80,11 @@ func (f *Folder) conflicts(c *op.Call, in notes.Budget) (out Conflicts, err erro
 		}
 		if all, err = f.fileConflicts(); err != nil {
 			return out, err
+		}
+	}
+	if c.Caller.Agent {
+		for i := range all {
+			all[i].Path, all[i].Message = beforeSpoiler(all[i].Path), beforeSpoiler(all[i].Message)
 		}
 	}
 	f.mu.Lock()
@@ -98,6 +102,14 @@ func (f *Folder) conflicts(c *op.Call, in notes.Budget) (out Conflicts, err erro
 		out.Rest = notes.RestFrom(strconv.Itoa(start + count))
 	}
 	return out, nil
+}
+
+// beforeSpoiler ends a text at the first spoiler in a file's name. The name may have been cut before the closing bars.
+func beforeSpoiler(text string) string {
+	if before, _, found := strings.Cut(strings.NewReplacer("%7C", "|", "%7c", "|").Replace(text), "||"); found {
+		return before + tree.Placeholder
+	}
+	return text
 }
 
 // mergeConflicts lists the deletions that a merge undid, and the pages that lost their name.
@@ -119,8 +131,9 @@ func mergeConflicts(v *tree.View, precarious []crdt.ID) (conflicts []Conflict) {
 			Message: what + " was deleted on one device and changed on another, so it was kept", Hint: "delete it again, or edit it to keep it",
 		})
 	}
+	unredacted := tree.NewView(v.Tx(), tree.Access{})
 	for _, id := range precarious {
-		if page := v.Find(id); page != nil && page.ID == id && v.InScope(id) && page.Has(crdt.FieldName) && clashed(v.Tx(), page) {
+		if page := v.Find(id); page != nil && page.ID == id && v.InScope(id) && page.Has(crdt.FieldName) && clashed(v.Tx(), unredacted.Find(id)) {
 			conflicts = append(conflicts, Conflict{
 				Kind: KindRenamed, Page: page.Slug(), ID: id.String(),
 				Message: "another device gave a page the same name, so this one got a suffix", Hint: "rename or delete one of them",
@@ -231,4 +244,10 @@ func (f *Folder) Problems() (problems []string, err error) {
 		})
 	})
 	return problems, err
+}
+
+// Unsettled lists the files that only a person can bring in step: those that are not synced, and copies of attachments.
+func (f *Folder) Unsettled() ([]Conflict, error) {
+	conflicts, err := f.fileConflicts()
+	return slices.DeleteFunc(conflicts, func(c Conflict) bool { return c.Kind == KindPaused }), err
 }

@@ -36,6 +36,8 @@ type Folder struct {
 	batching  atomic.Bool
 	// replacing holds the disk.Stat of each file whose record a pass has put ahead of it, so that reads need not wait for the pass.
 	replacing sync.Map
+	// forbidden holds the paths that could not be read, for which a change of mode is news.
+	forbidden sync.Map
 
 	// mu lets one pass run at a time, and guards the rest.
 	mu sync.Mutex
@@ -107,6 +109,7 @@ func (f *Folder) settle(ctx context.Context, patience time.Duration, then func()
 	return disk.Outwait(ctx, patience, func() (next time.Time, err error) {
 		err = f.locked(func() error {
 			if err := f.takeInNoticed(); err != nil {
+				f.notices.Add(".") // what was noticed is still to be taken in
 				return err
 			}
 			err := then()

@@ -572,3 +572,28 @@ func TestAFolderStaysAPageIfOneDeviceWritesInItWhileAnotherUndoes(t *testing.T) 
 	a.expect("pages/p.md", "- two\n")
 	expectSame(a, b)
 }
+
+func TestAnEmptyFileIsRenamedOnlyIfItIsTheSameFile(t *testing.T) {
+	r := newReplica(t)
+	r.put("pages/untitled.md", "")
+	id := r.ids()["untitled"]
+	r.move("pages/untitled.md", "pages/named.md")
+	if r.takeIn(); r.ids()["named"] != id {
+		t.Error("the renamed page lost its id")
+	}
+	r.remove("pages/named.md")
+	if r.put("pages/other.md", ""); r.ids()["other"] == id {
+		t.Error("an unrelated file took the id")
+	}
+	r.expectSlugs("other")
+}
+
+func TestConflictsShowAnAgentNoSpoilerInAFilesName(t *testing.T) {
+	r := newReplica(t)
+	r.run("page_write", args{"slug": "by ||butler||", "md": "- a\n"})
+	for path := range r.all() {
+		r.save(path, "- caf\xe9\n")
+	}
+	r.Caller.Agent = true
+	r.expectConflicts("unsynced pages/by " + tree.Placeholder)
+}

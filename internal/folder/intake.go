@@ -142,6 +142,7 @@ func (in *intake) refuse(path string, c content, err error) {
 	// A save in parts can end in the middle of a character.
 	if !errors.Is(err, errNotText) || in.believe(path, c, disk.Quiet) {
 		in.troubles[path] = disk.Cause(err)
+		in.awaitMode(path, err)
 	}
 }
 
@@ -160,14 +161,12 @@ func (in *intake) commit(saves []save) error {
 		merges, err = in.log(tx, saves)
 		return err
 	})
-	if refusal, ok := errors.AsType[*fault.Error](err); ok && refusal.Code != fault.Damaged && refusal.Code != fault.Internal {
+	if refusal, ok := errors.AsType[*fault.Error](err); ok && !slices.Contains([]fault.Code{fault.Damaged, fault.Internal, fault.DiskFull, fault.NewerFormat}, refusal.Code) {
 		if len(saves) > 1 {
 			return errors.Join(in.commit(saves[:len(saves)/2]), in.commit(saves[len(saves)/2:]))
 		}
-		if slices.Contains([]fault.Code{fault.InvalidArg, fault.LimitExceeded, fault.SlugConflict}, refusal.Code) {
-			in.troubles[saves[0].path] = strings.TrimSuffix(refusal.Message+"; "+refusal.Hint, "; ")
-			return nil
-		}
+		in.troubles[saves[0].path] = strings.TrimSuffix(refusal.Message+"; "+refusal.Hint, "; ")
+		return nil
 	}
 	if err != nil {
 		return fmt.Errorf("take in %s: %w", saves[0].path, err)

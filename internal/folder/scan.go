@@ -52,7 +52,10 @@ func (f *Folder) scan(tops []string, readAll bool) (*scan, error) {
 					s.see(file, entry, readAll)
 				}
 			},
-			Failed: func(dir string, err error) { f.troubles[dir] = "the folder cannot be read: " + disk.Cause(err) },
+			Failed: func(dir string, err error) {
+				f.troubles[dir] = "the folder cannot be read: " + disk.Cause(err)
+				f.awaitMode(dir, err)
+			},
 		})
 	}
 	for file := range s.records {

@@ -30,7 +30,10 @@ func (f *Folder) ShareCommit(c *op.Call, run func() error) error {
 	defer f.replacing.Clear()
 	var pass *shared
 	c.Alongside = func(tx *store.Tx) { pass = f.intendAlongside(tx) }
-	if err := run(); err != nil || pass == nil {
+	if err := run(); pass == nil {
+		return err
+	} else if err != nil {
+		f.loaded.Store(false) // as in commitRecords
 		return err
 	}
 	if err := f.finish(pass); err != nil {
@@ -48,7 +51,7 @@ func (f *Folder) intendAlongside(tx *store.Tx) *shared {
 		}
 	}
 	s := f.survey(tx, maps.Clone(f.precarious))
-	if len(s.stale)+len(s.pages) > sharedPages || s.layout != f.layout || s.reshaped && len(f.vanished()) > 0 {
+	if len(s.stale)+len(s.pages) > sharedPages || s.layout != f.layout || s.reshaped && len(f.vanished(tx)) > 0 {
 		return nil
 	}
 	pass := &shared{vacancy: f.planVacancy(s, s.rehome())}

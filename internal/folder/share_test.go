@@ -1,6 +1,7 @@
 package folder_test
 
 import (
+	"errors"
 	"os"
 	"testing"
 
@@ -148,4 +149,25 @@ func TestAPowerCutEmptiesNoPageWhoseNewFileWasRenamed(t *testing.T) {
 	r.crash()
 	r.put("pages/q.md", "")
 	r.expect("pages/q.md", "- one\n")
+}
+
+func TestACommitThatReachedTheDiskThoughItFailedIsNotUndone(t *testing.T) {
+	r := newReplica(t)
+	r.put("pages/p.md", "- one\n")
+	r.Around = func(c *op.Call, _ any, run func() error) error {
+		return r.folder.ShareCommit(c, func() error { return errors.Join(run(), errors.New("the sync failed")) })
+	}
+	if _, err := r.Try("block_append", args{"page": "p", "text": "two"}); err == nil {
+		t.Fatal("the call did not fail")
+	}
+	r.takeIn()
+	r.expect("pages/p.md", "- one\n- two\n")
+}
+
+func TestAnUnusedFolderNeedNotExistForACommitToBeShared(t *testing.T) {
+	r := newReplica(t)
+	r.put("pages/p.md", "- one\n")
+	r.sharing()
+	r.Do("page_rename", args{"old_slug": "p", "new_slug": "q"})
+	r.expectPaths("pages/q.md")
 }

@@ -59,15 +59,14 @@ func randomScript(seed int) (script []string) {
 	pick := func(from ...string) string { return from[random.IntN(len(from))] }
 	slug := func() string { return pick("a", "b", "a/x", "a/y", "b/x", "c/d/e") }
 	if seed%2 == 0 {
-		// A rename or a deletion shares its commit only while both usual folders exist.
 		script = []string{"A init", "B init"}
 	}
 	for note := range 70 {
-		step := []string{pick("A", "B"), pick("add", "add", "behead", "rm", "mv", "create", "rename", "delete", "restart", "crash", "sync", "sync")}
+		step := []string{pick("A", "B"), pick("add", "add", "behead", "rm", "mv", "create", "rename", "delete", "restart", "crash", "sync", "sync", "scan", "exit", "kill", "cut")}
 		switch step[1] {
 		case "add", "create":
 			step = append(step, slug(), strconv.Itoa(note))
-		case "mv", "rename":
+		case "mv", "rename", "cut":
 			step = append(step, slug(), slug())
 		case "behead", "rm", "delete":
 			step = append(step, slug())
@@ -156,6 +155,12 @@ func (s *simulation) step(step string) {
 			r.save(path, rest)
 			s.release(first)
 		}
+	case "cut":
+		if first, rest, _ := strings.Cut(text, "\n"); rest != "" && other != slug {
+			to := "pages/" + other + ".md"
+			r.save(path, rest)
+			r.save(to, strings.TrimPrefix(r.text(to), noFile)+first+"\n")
+		}
 	case "rm":
 		r.remove(path)
 		r.takeIn()
@@ -181,6 +186,10 @@ func (s *simulation) step(step string) {
 	case "restart":
 		r.takeIn()
 		r.restart()
+	case "exit":
+		r.restart()
+	case "kill":
+		r.crash()
 	case "crash":
 		r.crash()
 		r.flush()

@@ -58,10 +58,7 @@ func (f *Folder) vacate(v *vacancy) (changed []string, err error) {
 	if len(v.stats)+len(v.rehomed) == 0 {
 		return v.changed, nil
 	}
-	if err := f.store.Update(func(tx *store.Tx) error {
-		f.recordVacancy(tx, v)
-		return nil
-	}); err != nil {
+	if err := f.commitRecords(func(tx *store.Tx) { f.recordVacancy(tx, v) }); err != nil {
 		return nil, err
 	}
 	kept := f.remove(v)
@@ -92,7 +89,7 @@ func (f *Folder) putBack(v *vacancy, kept []string) error {
 	if len(kept) == 0 {
 		return nil
 	}
-	return f.correct(func(tx *store.Tx) {
+	return f.commitRecords(func(tx *store.Tx) {
 		for _, file := range kept {
 			saveRecord(tx, file, v.stale[file])
 			v.versions[file].save(tx, file)

@@ -43,12 +43,14 @@ const chunkPages = 256
 func (f *Folder) writeDue() (changed []string, err error) {
 	var s *survey
 	var head uint64
-	var rehomed map[string]record
+	var rehomed, vanished map[string]record
 	defer f.replacing.Clear()
 	if err := f.store.View(func(tx *store.Tx) error {
 		if head = tx.Head().Seq; head != f.seq || f.retry && len(f.behind) > 0 {
 			s = f.survey(tx, f.precarious)
-			rehomed = s.rehome()
+			if rehomed = s.rehome(); s.reshaped {
+				vanished = f.vanished(tx)
+			}
 		}
 		return nil
 	}); err != nil || s == nil {
@@ -62,10 +64,8 @@ func (f *Folder) writeDue() (changed []string, err error) {
 		}(f.behind)
 		f.behind = idSet{}
 	}
-	if s.reshaped {
-		if err := f.holdVanished(); err != nil {
-			return nil, err
-		}
+	if err := f.holdVanished(vanished); err != nil {
+		return nil, err
 	}
 	if changed, err = f.vacate(f.planVacancy(s, rehomed)); err != nil {
 		return nil, err
@@ -146,11 +146,10 @@ func (f *Folder) write(pages []crdt.ID) (renderings []*rendering, err error) {
 	}); err != nil || len(renderings) == 0 {
 		return nil, err
 	}
-	if err := f.store.Update(func(tx *store.Tx) error {
+	if err := f.commitRecords(func(tx *store.Tx) {
 		for _, r := range renderings {
 			r.err = f.intend(tx, r)
 		}
-		return nil
 	}); err != nil {
 		return nil, err
 	}
@@ -256,7 +255,7 @@ func (f *Folder) retract(failed []*rendering) error {
 	if len(failed) == 0 {
 		return nil
 	}
-	return f.correct(func(tx *store.Tx) {
+	return f.commitRecords(func(tx *store.Tx) {
 		for _, r := range failed {
 			if r.old.Page.IsZero() {
 				dropRecord(tx, r.path, r.record)
@@ -268,10 +267,11 @@ func (f *Folder) retract(failed []*rendering) error {
 	})
 }
 
-// correct mends records that are ahead of their files. If it cannot, they are made good as after a crash.
-func (f *Folder) correct(mend func(*store.Tx)) error {
+// commitRecords puts records ahead of their files, or back. A commit that fails may have
+// reached the disk or not, so the next pass then goes on as after a crash.
+func (f *Folder) commitRecords(change func(*store.Tx)) error {
 	err := f.store.Update(func(tx *store.Tx) error {
-		mend(tx)
+		change(tx)
 		return nil
 	})
 	if err != nil {
