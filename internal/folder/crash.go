@@ -33,39 +33,82 @@ func (f *Folder) recover(stored storedProgress) error {
 	}); err != nil || len(marks) == 0 {
 		return err
 	}
-	for chunk := range slices.Chunk(slices.Sorted(maps.Keys(marks)), chunkPages) {
+	var present, missing []string
+	for _, path := range slices.Sorted(maps.Keys(marks)) {
+		if f.touch(path); f.dir.Exists(path) {
+			present = append(present, path)
+		} else {
+			missing = append(missing, path)
+		}
+	}
+	if err := f.recoverFiles(present, marks); err != nil {
+		return err
+	}
+	renamed, err := f.findRenamed(missing)
+	if err != nil {
+		return err
+	}
+	if err := f.recoverFiles(append(missing, renamed...), marks); err != nil {
+		return err
+	}
+	return f.follow()
+}
+
+// findRenamed takes in the renames of files that would otherwise pass for lost, and returns their new paths.
+func (f *Folder) findRenamed(missing []string) ([]string, error) {
+	var gone []string
+	if err := f.store.View(func(tx *store.Tx) error {
+		for _, path := range missing {
+			if _, recorded := recordAt(tx, path); recorded {
+				gone = append(gone, path)
+			}
+		}
+		return nil
+	}); err != nil || len(gone) == 0 {
+		return nil, err
+	}
+	f.notices.Add(".") // all else that the scan sees is left for later
+	s, err := f.scan([]string{"."}, false)
+	if err != nil || len(s.added) == 0 {
+		return nil, err
+	}
+	s.missing, s.changed = gone, nil
+	err = (&intake{Folder: f, scan: s, tally: &Tally{}}).takeInRenames()
+	return s.changed, err
+}
+
+func (f *Folder) recoverFiles(paths []string, marks map[string]mark) error {
+	for chunk := range slices.Chunk(paths, chunkPages) {
 		if err := f.store.Update(func(tx *store.Tx) error {
 			for _, path := range chunk {
-				f.touch(path)
-				f.recoverFile(tx, path, marks[path].Removed)
+				f.recoverFile(tx, path, marks[path])
 			}
-			stored := f.stored()
-			store.Save(tx.Table(progressTable), progressKey, stored)
+			store.Save(tx.Table(progressTable), progressKey, f.stored())
 			return nil
 		}); err != nil {
 			return err
 		}
 	}
-	return f.follow()
+	return nil
 }
 
-func (f *Folder) recoverFile(tx *store.Tx, path string, removed []uint64) {
+func (f *Folder) recoverFile(tx *store.Tx, path string, m mark) {
 	c, err := f.read(path)
 	r, recorded := recordAt(tx, path)
-	blank := strings.Trim(c.text, "\x00") == ""
+	blank := c.blank()
 	if recorded {
 		f.behind[r.Page] = true
 	}
 	switch {
 	case err != nil, recorded && !c.stat.Missing() && c.hash == r.Hash:
-	case !recorded && len(removed) > 0 && (slices.Contains(removed, c.hash) || blank):
+	case !recorded && m.leftOver(c):
 		if err := f.dir.Remove(path, c.stat); err != nil {
 			f.troubles[path] = "it cannot be removed: " + disk.Cause(err)
 		}
 	case !recorded:
 	case c.stat.Missing():
 		dropRecord(tx, path, r)
-	case blank || c.stat.ModTime == r.Stat.ModTime || slices.Contains(removed, c.hash) || versionsAt(tx, path).holds(c.hash) || cutShort(tx, r, c):
+	case blank || c.stat.ModTime == r.Stat.ModTime || m.leftOver(c) || versionsAt(tx, path).holds(c.hash) || cutShort(tx, r, c):
 		if c.stat.ModTime > r.Stat.ModTime && !blank {
 			slog.Warn("outl was stopped while writing this file, and writes it again; if you removed text from it since, remove it again", "file", path)
 		}

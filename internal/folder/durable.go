@@ -4,8 +4,10 @@ import (
 	"maps"
 	"math/rand/v2"
 	"slices"
+	"time"
 
 	"outl/crdt"
+	"outl/internal/disk"
 	"outl/internal/store"
 )
 
@@ -16,6 +18,13 @@ type mark struct {
 	Token uint64
 	// Removed holds the hashes of the removed files that a crash could leave there.
 	Removed []uint64
+	// Until is the latest time that such a file could have.
+	Until int64
+}
+
+// leftOver reports whether a file is a removed one, and not one that a person has saved there since.
+func (m mark) leftOver(c content) bool {
+	return len(m.Removed) > 0 && c.stat.ModTime <= m.Until && (slices.Contains(m.Removed, c.hash) || c.blank())
 }
 
 func markAt(tx *store.Tx, path string) (mark, bool) {
@@ -29,15 +38,24 @@ func (f *Folder) isUnsynced(path string) bool {
 }
 
 // markUnconfirmed is for a file that is about to change. touch must follow the commit.
-func (f *Folder) markUnconfirmed(tx *store.Tx, path string, removed ...uint64) {
-	m, found := markAt(tx, path)
-	if !found || f.unconfirmed[path] == confirmedAside {
-		m = mark{Token: rand.Uint64()}
-	} else if len(removed) == 0 {
-		return
+func (f *Folder) markUnconfirmed(tx *store.Tx, path string) {
+	if m, isNew := f.markFor(tx, path); isNew {
+		store.Save(tx.Table(unconfirmedTable), path, m)
 	}
-	m.Removed = append(m.Removed, removed...)
+}
+
+// markRemoved is markUnconfirmed for a file that is about to be removed.
+func (f *Folder) markRemoved(tx *store.Tx, path string, stat disk.Stat, hashes []uint64) {
+	m, _ := f.markFor(tx, path)
+	m.Removed, m.Until = append(m.Removed, hashes...), max(m.Until, stat.ModTime, time.Now().UnixNano())
 	store.Save(tx.Table(unconfirmedTable), path, m)
+}
+
+func (f *Folder) markFor(tx *store.Tx, path string) (m mark, isNew bool) {
+	if m, found := markAt(tx, path); found && f.unconfirmed[path] != confirmedAside {
+		return m, false
+	}
+	return mark{Token: rand.Uint64()}, true
 }
 
 // touch notes a file that the database lists as unconfirmed.

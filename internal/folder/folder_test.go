@@ -597,3 +597,15 @@ func TestConflictsShowAnAgentNoSpoilerInAFilesName(t *testing.T) {
 	r.Caller.Agent = true
 	r.expectConflicts("unsynced pages/by " + tree.Placeholder)
 }
+
+func TestAFileRenamedAfterACrashGetsItsLastWrite(t *testing.T) {
+	r := newReplica(t)
+	r.put("pages/p.md", "- one\n- two\n")
+	r.run("block_append", args{"page": "p", "text": "three"})
+	r.crash()
+	r.remove("pages/p.md")
+	r.put("pages/q.md", "- one\n- two\n")
+	r.expect("pages/q.md", "- one\n- two\n- three\n")
+	r.expectSlugs("q")
+	r.expectInStep()
+}

@@ -266,19 +266,27 @@ func (in *intake) compare(e *tree.Editor, s save) (*merge, error) {
 
 // pageFor returns the page of a file that has none yet.
 func pageFor(e *tree.Editor, slug string, journal bool, doc *markdown.Document) (page *tree.Node, created bool, err error) {
-	if page = e.Lookup(slug); page != nil && !page.IsFolder() {
-		if other, _, found := recordOfPage(e.Tx(), page.ID); found {
-			return nil, false, fault.New(fault.SlugConflict, "the page %q already has the file %s", slug, other).WithHint("rename one of them")
-		}
-		return page, false, nil
-	}
 	props := tree.DocumentProps(doc.Props, doc.Form)
 	if journal {
 		props = append(props, crdt.Flag(crdt.FieldJournal, true))
 	}
-	fresh := page == nil
-	page, err = e.CreatePage(slug, tree.Draft{Props: props})
-	return page, fresh, err
+	holder := e.Lookup(slug)
+	if holder == nil || holder.IsFolder() {
+		page, err = e.CreatePage(slug, tree.Draft{Props: props})
+		return page, holder == nil, err
+	}
+	other, r, found := recordOfPage(e.Tx(), holder.ID)
+	if !found {
+		return holder, false, nil
+	}
+	if r.Address.Slug == slug {
+		return nil, false, fault.New(fault.SlugConflict, "the page %q already has the file %s", slug, other).WithHint("rename one of them")
+	}
+	// The holder has only just got the name, and is another page.
+	if page, err = e.CreatePage(e.Tx().NewID().String(), tree.Draft{Props: props}); err != nil {
+		return nil, false, err
+	}
+	return page, false, e.ContestPath(page, holder)
 }
 
 // How far back a cut or a paste is looked for.

@@ -56,6 +56,9 @@ func (c content) checkText() error {
 	return nil
 }
 
+// blank reports whether a file has none of its data, as after a power cut.
+func (c content) blank() bool { return strings.Trim(c.text, "\x00") == "" }
+
 // unchanged reports whether a file still holds what its record says.
 func (f *Folder) unchanged(path string, r record) (disk.Stat, bool) {
 	stat, err := f.dir.Look(path)

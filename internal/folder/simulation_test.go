@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"outl/crdt"
@@ -34,16 +35,20 @@ func TestRandomWorkOnTwoDevicesEndsInStep(t *testing.T) {
 
 func TestWorkThatOnceWentWrong(t *testing.T) {
 	for name, script := range map[string]string{
-		"an edit revives a page that was joined with a folder":  "A create a/y 1; B create a 2; A sync; B add a 3; A rm a",
-		"a deleted page's file is renamed":                      "A create a 1; A sync; A delete a; B create c 2; B rename c a/y; A mv a b",
-		"a deleted page's file is renamed, and edited by B":     "B create b 1; A sync; B delete b; B mv b a; A add b 2; A sync",
-		"a joined page's file is edited as it is deleted":       "A add b 1; A scan; B create b 2; B sync; A rename b a; B add b 3; B delete b",
-		"a file moves into the folder of its own name":          "B create b 1; A sync; A add b 2; B mv b b/x; A sync",
-		"a file takes the name of a page that has no file yet":  "A create b 1; B sync; B create b 2; B create c 3; B mv b c",
-		"a folder is renamed onto a file that is not taken in":  "A create b/x 1; A sync; B add a 2; B rename b a",
-		"renaming a file frees a name":                          "A add b 1; A scan; B create c 2; B rename c b; B sync; A mv b a",
-		"a revived folder takes its name back":                  "A add b/x 1; B add a/x 2; B scan; B sync; A scan; A rename b a; B create a/y 3",
-		"a page that joins another revives the folder above it": "B create a/x 1; B sync; B add a/y 2; A delete a; A add a/y 3",
+		"an edit revives a page that was joined with a folder":            "A create a/y 1; B create a 2; A sync; B add a 3; A rm a",
+		"a deleted page's file is renamed":                                "A create a 1; A sync; A delete a; B create c 2; B rename c a/y; A mv a b",
+		"a deleted page's file is renamed, and edited by B":               "B create b 1; A sync; B delete b; B mv b a; A add b 2; A sync",
+		"a joined page's file is edited as it is deleted":                 "A add b 1; A scan; B create b 2; B sync; A rename b a; B add b 3; B delete b",
+		"a file moves into the folder of its own name":                    "B create b 1; A sync; A add b 2; B mv b b/x; A sync",
+		"a file takes the name of a page that has no file yet":            "A create b 1; B sync; B create b 2; B create c 3; B mv b c",
+		"a folder is renamed onto a file that is not taken in":            "A create b/x 1; A sync; B add a 2; B rename b a",
+		"renaming a file frees a name":                                    "A add b 1; A scan; B create c 2; B rename c b; B sync; A mv b a",
+		"a revived folder takes its name back":                            "A add b/x 1; B add a/x 2; B scan; B sync; A scan; A rename b a; B create a/y 3",
+		"a page that joins another revives the folder above it":           "B create a/x 1; B sync; B add a/y 2; A delete a; A add a/y 3",
+		"a file is renamed after a crash":                                 "A create a 1; A kill; A mv a b",
+		"a line is pasted where a file was removed before a crash":        "B add a 1; B scan; B rename a b; B crash; B cut b a 2; B kill",
+		"a write runs into half of a cut and paste":                       "A add a 1; A cut a b 2; A sync; B add a 3; B delete a; B sync",
+		"a cut is made in the file of a page whose name another inherits": "A add b 1; A scan; B add a 2; B scan; A mv b a; B add a 3; B sync; A cut a c 4; A delete a",
 	} {
 		t.Run(name, func(t *testing.T) {
 			if wrong := play(t, strings.Split(script, "; ")); wrong != "" {
@@ -53,7 +58,7 @@ func TestWorkThatOnceWentWrong(t *testing.T) {
 	}
 }
 
-// randomScript returns steps of the form "DEVICE VERB SLUG [SLUG or NOTE]".
+// randomScript returns steps of the form "DEVICE VERB [SLUG] [SLUG] [NOTE]".
 func randomScript(seed int) (script []string) {
 	random := rand.New(rand.NewPCG(uint64(seed), 7))
 	pick := func(from ...string) string { return from[random.IntN(len(from))] }
@@ -66,7 +71,9 @@ func randomScript(seed int) (script []string) {
 		switch step[1] {
 		case "add", "create":
 			step = append(step, slug(), strconv.Itoa(note))
-		case "mv", "rename", "cut":
+		case "cut":
+			step = append(step, slug(), slug(), strconv.Itoa(note))
+		case "mv", "rename":
 			step = append(step, slug(), slug())
 		case "behead", "rm", "delete":
 			step = append(step, slug())
@@ -105,26 +112,35 @@ func (t *trial) Cleanup(fn func()) { t.cleanups = append(t.cleanups, fn) }
 // simulation is two devices whose ids and clocks follow from the steps alone. A shares its commits with its folder.
 type simulation struct {
 	a, b *replica
-	now  time.Time
 	// kept holds the notes that were written, and that no step has removed.
 	kept map[string]bool
+	// cutBy holds the devices that moved each note from one file to another.
+	cutBy map[string]map[*replica]bool
+	// copies counts the pastes that the devices must take for copies.
+	copies map[string]int
 }
 
 // play runs a script, lets the devices settle, and describes what is wrong.
-func play(t *testing.T, script []string) string {
-	tr, s := &trial{TB: t}, &simulation{now: time.Date(2031, 3, 9, 0, 0, 0, 0, time.UTC), kept: map[string]bool{}}
+func play(t *testing.T, script []string) (wrong string) {
+	synctest.Test(t, func(t *testing.T) { wrong = playInBubble(t, script) })
+	return wrong
+}
+
+func playInBubble(t *testing.T, script []string) string {
+	tr, s := &trial{TB: t}, &simulation{kept: map[string]bool{}, cutBy: map[string]map[*replica]bool{}, copies: map[string]int{}}
 	defer func() {
 		for _, cleanup := range slices.Backward(tr.cleanups) {
 			cleanup()
 		}
 	}()
 	device := func(n byte) *replica {
-		return newReplicaWith(tr, store.Options{Device: crdt.ID{15: n}, Seed: [32]byte{n}, Now: func() time.Time { return s.now }})
+		return newReplicaWith(tr, store.Options{Device: crdt.ID{15: n}, Seed: [32]byte{n}})
 	}
 	s.a, s.b = device(1), device(2)
 	s.a.sharing()
 	for _, step := range slices.Concat(script, slices.Repeat([]string{"A scan", "B scan", "A sync"}, 2)) {
-		s.now = s.now.Add(time.Second)
+		time.Sleep(time.Second) // of the bubble's clock
+		s.a.clock, s.b.clock = time.Now().Add(-time.Second/2), time.Now().Add(-time.Second/2)
 		s.step(step)
 		if os.Getenv("TRACE") != "" {
 			fmt.Printf("%-20s A=%q\n%20s B=%q\n", step, s.a.all(), "", s.b.all())
@@ -156,15 +172,19 @@ func (s *simulation) step(step string) {
 			s.release(first)
 		}
 	case "cut":
-		if first, rest, _ := strings.Cut(text, "\n"); rest != "" && other != slug {
-			to := "pages/" + other + ".md"
-			r.save(path, rest)
-			r.save(to, strings.TrimPrefix(r.text(to), noFile)+first+"\n")
+		if text != "" && other != slug {
+			s.cut(r, path, "pages/"+other+".md", words[4])
 		}
 	case "rm":
 		r.remove(path)
 		r.takeIn()
 		s.release(text)
+		// If the deletion is undone, a cut that was not taken in is lost with the file, and its paste is a copy.
+		for _, note := range notesIn(r.text(path)) {
+			if s.cutBy[note][r] && !slices.Contains(notesIn(text), note) {
+				s.copies[note]++
+			}
+		}
 	case "mv":
 		if to := "pages/" + other + ".md"; r.text(path) != noFile && r.text(to) == noFile {
 			r.move(path, to)
@@ -200,6 +220,25 @@ func (s *simulation) step(step string) {
 	}
 }
 
+// cut moves a file's first line to another. It saves a new note beforehand, since
+// without a line that has arrived since the last save, a file passes for an old buffer.
+func (s *simulation) cut(r *replica, from, to, note string) {
+	text := r.text(from) + "- note " + note + "\n"
+	s.kept[note] = true
+	if r.put(from, text); r.text(from) != text {
+		return
+	}
+	first, rest, _ := strings.Cut(text, "\n")
+	r.save(from, rest)
+	r.save(to, strings.TrimPrefix(r.text(to), noFile)+first+"\n")
+	for _, moved := range notesIn(first) {
+		if s.cutBy[moved] == nil {
+			s.cutBy[moved] = map[*replica]bool{}
+		}
+		s.cutBy[moved][r] = true
+	}
+}
+
 func (r *replica) markdownBeneath(slug string) (text string) {
 	r.view(func(v *tree.View) {
 		if top := v.Lookup(slug); top != nil {
@@ -226,9 +265,10 @@ func (s *simulation) check() {
 	s.a.expectInStep()
 	s.b.expectInStep()
 	all, counts := s.a.all(), map[string]int{}
+	// If both devices cut a line, one may find it gone from its page and keep its paste as a new block.
 	for _, text := range all {
 		for _, note := range notesIn(text) {
-			if counts[note]++; counts[note] == 2 {
+			if counts[note]++; counts[note] == max(len(s.cutBy[note]), 1)+s.copies[note]+1 {
 				s.a.t.Errorf("note %s was doubled: %q", note, all)
 			}
 		}

@@ -33,7 +33,7 @@ func (f *Folder) planVacancy(s *survey, rehomed map[string]record) *vacancy {
 }
 
 func (f *Folder) recordVacancy(tx *store.Tx, v *vacancy) {
-	for file := range v.stats {
+	for file, stat := range v.stats {
 		v.versions[file] = versionsAt(tx, file)
 		removed := []uint64{v.stale[file].Hash}
 		if f.isUnsynced(file) {
@@ -43,7 +43,7 @@ func (f *Folder) recordVacancy(tx *store.Tx, v *vacancy) {
 			}
 		}
 		dropRecord(tx, file, v.stale[file])
-		f.markUnconfirmed(tx, file, removed...)
+		f.markRemoved(tx, file, stat, removed)
 	}
 	for file, r := range v.rehomed {
 		saveRecord(tx, file, r)

@@ -21,10 +21,13 @@ import (
 
 // follow brings the files in step with the log. A file that has changed meanwhile is taken in first.
 func (f *Folder) follow() error {
-	for range 3 {
+	for round := range 3 {
 		changed, err := f.writeDue()
 		if err != nil || len(changed) == 0 {
 			return err
+		}
+		if round == 0 && !f.watched.Load() && slices.ContainsFunc(changed, func(file string) bool { return f.troubles[file] == "" }) {
+			changed = []string{"."} // the edit may be half of a rename, or of a cut and paste
 		}
 		if err := f.takeIn(changed, usual, &Tally{}); err != nil {
 			return err
