@@ -45,7 +45,8 @@ func (e *Editor) record(ops []crdt.Op, altered ...*Node) error {
 	for _, n := range altered {
 		for ; n != nil && !n.outside; n = n.Parent {
 			for _, member := range n.joined {
-				if member.Revived() {
+				// The Node may be from before a move, which must not be undone.
+				if member.Revived() && e.tx.Node(member.ID).Revived() {
 					accepted = append(accepted, stay(member))
 				}
 			}
