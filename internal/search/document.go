@@ -1,6 +1,7 @@
 package search
 
 import (
+	"cmp"
 	"strings"
 
 	"outl/crdt"
@@ -36,24 +37,28 @@ type document struct {
 // indexed too, since a restore or a merge brings them back without naming them.
 func appendDocuments(docs []document, tx *store.Tx, n *crdt.Node) []document {
 	whole := document{id: n.ID}
-	var shown string
+	var shown, label string
+	props, shownProps := storedProps(n)
 	switch n.Type {
 	case crdt.TypeBlock:
-		task, text := markdown.Task(n.Value(crdt.FieldTask)), n.Text()
-		whole.text, shown = markdown.JoinTask(task, text), markdown.JoinTask(task, tree.Redact(text))
+		task := markdown.Task(n.Value(crdt.FieldTask))
+		label = n.Text()
+		whole.text, shown = markdown.JoinTask(task, label), markdown.JoinTask(task, tree.Redact(label))
 	case crdt.TypePage:
 		slug := storedSlug(tx, n)
-		prop := func(key string) (string, bool) { return n.Get(crdt.FieldUser, key) }
-		whole.shelf, whole.text = pageShelf, pageText(slug, prop)
-		shown = pageText(markdown.MapNames(slug, tree.Redact), func(key string) (string, bool) {
-			value, set := prop(key)
-			return tree.Redact(value), set
-		})
+		title, _ := n.Get(crdt.FieldUser, tree.TitleKey)
+		whole.shelf, label = pageShelf, cmp.Or(title, n.Value(crdt.FieldName))
+		whole.text, shown = pageText(slug, props), pageText(markdown.MapNames(slug, tree.Redact), shownProps)
 	default:
 		return docs
 	}
-	props, shownProps := storedProps(n)
 	whole.text, shown = withProps(whole.text, n.Type, props), withProps(shown, n.Type, shownProps)
+	if seams := seamWords(label); shown == whole.text {
+		whole.text += seams
+		shown = whole.text
+	} else {
+		whole.text, shown = whole.text+seams, shown+seamWords(tree.Redact(label))
+	}
 	if whole.text == "" {
 		return docs
 	}
@@ -72,11 +77,11 @@ func storedSlug(tx *store.Tx, page *crdt.Node) string {
 }
 
 // pageText is all the names of a page.
-func pageText(slug string, prop func(key string) (string, bool)) string {
+func pageText(slug string, props []markdown.Prop) string {
 	names := []string{slug}
-	for _, key := range nameKeys {
-		if name, _ := prop(key); name != "" && !strings.EqualFold(name, slug) {
-			names = append(names, name)
+	for _, p := range props {
+		if isNameKey(p.Key) && p.Value != "" && !strings.EqualFold(p.Value, slug) {
+			names = append(names, p.Value)
 		}
 	}
 	return strings.Join(names, "\n")
@@ -84,8 +89,9 @@ func pageText(slug string, prop func(key string) (string, bool)) string {
 
 // textOf is what a search reads of a node, as the reader may see it.
 func textOf(n *tree.Node) string {
+	props := n.Props()
 	if n.IsPage() {
-		return withProps(pageText(n.Slug(), n.Prop), n.Type, n.Props())
+		return withProps(pageText(n.Slug(), props), n.Type, props)
 	}
-	return withProps(n.RawText(), n.Type, n.Props())
+	return withProps(n.RawText(), n.Type, props)
 }

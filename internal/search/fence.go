@@ -121,20 +121,25 @@ func Since(text string, now time.Time) (string, error) {
 	return "", fault.New(fault.InvalidArg, "%.80q is neither an age nor a date", text).WithHint("write since as 7d, 2w, 3m or 2031-03-09")
 }
 
-// tagStarting ignores case and accents.
+// tagStarting ignores case, and the accents that a slug drops.
 func tagStarting(start string) Term {
 	var listing Listing
-	if slugified := markdown.Slugify(start); slugified != markdown.Slugify("") {
+	folded, slugified := fold(start), markdown.Slugify(start)
+	if slugified != markdown.Slugify("") {
 		listing = listedByPrefix(store.TagTerm, slugified)
 	}
-	start = fold(start)
-	return contentFilter(func(n *tree.Node) bool {
-		return slices.ContainsFunc(notes.TagsOf(n), func(tag string) bool { return strings.HasPrefix(fold(tag), start) })
-	}, listing)
+	starts := func(tag string) bool {
+		// What the listing would miss must not pass, or the answer would depend on the other terms.
+		return strings.HasPrefix(fold(tag), folded) && (listing == nil || strings.HasPrefix(markdown.Slugify(tag), slugified))
+	}
+	return contentFilter(func(n *tree.Node) bool { return slices.ContainsFunc(notes.TagsOf(n), starts) }, listing)
 }
 
 func inJournalsFrom(day string) Term {
-	test := func(n *tree.Node) bool { return n.Page().IsJournal() && n.Page().Slug() >= day }
+	test := func(n *tree.Node) bool {
+		page := n.Page()
+		return page.IsJournal() && page.Slug() >= day && calendar.IsISO(page.Slug())
+	}
 	return Filter(test, func(v *tree.View) iter.Seq[crdt.ID] {
 		return func(yield func(crdt.ID) bool) {
 			for page := range v.PagesAfter(v.Root(), day[:len(day)-1]) {

@@ -158,7 +158,7 @@ func (s *searcher) judge(n *tree.Node) (Hit, bool) {
 	hit := Hit{Node: n, Content: sub.content}
 	if !s.Outline {
 		hit.weights, hit.rank = s.weights, rank{content: sub.content.ID, node: n.ID}
-		hit.rank.score, hit.rank.length = s.weights.measure(s.Query.tokens, sub.folded())
+		hit.rank.score, hit.rank.length = s.weights.measure(s.Query.tokens, sub.folded()+seamWords(sub.content.Label()))
 	}
 	return hit, true
 }

@@ -203,7 +203,7 @@ func (x *Indexer) step(mergeWeight int, commits <-chan struct{}) (u update, err 
 }
 
 func (u *update) begin(tx *store.Tx, mergeWeight int) {
-	u.manifest, u.base = loadManifest(tx), bytes.Clone(tx.Table(manifestTable).Get(manifestKey))
+	u.manifest, u.base = loadManifest(tx), storedManifest(tx)
 	if mergeWeight == maxWeight && u.manifest.bloated(tx) {
 		u.manifest = freshManifest(tx)
 	}
@@ -211,7 +211,7 @@ func (u *update) begin(tx *store.Tx, mergeWeight int) {
 }
 
 func (u *update) save(tx *store.Tx) error {
-	if !bytes.Equal(u.base, tx.Table(manifestTable).Get(manifestKey)) {
+	if !bytes.Equal(u.base, storedManifest(tx)) {
 		u.last = false // dropped meanwhile
 		return nil
 	}

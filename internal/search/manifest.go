@@ -7,6 +7,7 @@
 package search
 
 import (
+	"bytes"
 	"iter"
 	"slices"
 	"strconv"
@@ -20,7 +21,7 @@ const (
 	manifestTable = tablePrefix + "manifest"
 	manifestKey   = "manifest"
 	// format is raised with any change to folding, words or segments. An index of another format is rebuilt.
-	format = 2
+	format = 3
 )
 
 // manifest says what the index holds.
@@ -90,6 +91,11 @@ func loadManifest(tx *store.Tx) manifest {
 		return freshManifest(tx)
 	}
 	return m
+}
+
+// storedManifest tells whether the index has changed between two transactions.
+func storedManifest(tx *store.Tx) []byte {
+	return bytes.Clone(tx.Table(manifestTable).Get(manifestKey))
 }
 
 // Drop removes the whole index. Searches stay right without it, and an Indexer builds it again.

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"outl/crdt"
+	"outl/internal/notes"
 	"outl/internal/tree"
 )
 
@@ -78,7 +79,7 @@ func (s *searcher) resumePlace() (string, error) {
 	}
 	id, err := crdt.ParseID(s.After)
 	if err != nil {
-		return "", ErrCursor
+		return "", notes.BadCursor()
 	}
 	if s.resumed = s.view.Find(id); s.resumed != nil && s.Within != nil {
 		// A mirror may show the node somewhere else than its own place.
@@ -90,7 +91,7 @@ func (s *searcher) resumePlace() (string, error) {
 	}
 	place, known := s.lastPlace(id, false)
 	if !known {
-		return "", ErrCursor
+		return "", notes.BadCursor()
 	}
 	return place, nil
 }
@@ -199,6 +200,12 @@ func (w *walker) children(n *tree.Node) iter.Seq[*tree.Node] {
 	return func(yield func(*tree.Node) bool) {
 		var blocks []*tree.Node
 		switch {
+		case w.Blocks && n.IsPage(): // it may be wide, and the search may end early
+			for block := range w.view.BlocksFrom(n, w.firstUnread(n, crdt.TypeBlock)) {
+				if !yield(block) {
+					return
+				}
+			}
 		case w.Blocks && w.seen != nil:
 			blocks, n = w.view.Shown(n), n.Source()
 		case w.Blocks:
@@ -210,15 +217,15 @@ func (w *walker) children(n *tree.Node) iter.Seq[*tree.Node] {
 			}
 		}
 		if w.Placed && (n.IsPage() || n.Parent == nil) {
-			w.view.Nested(n, w.firstUnread(n))(yield)
+			w.view.Nested(n, w.firstUnread(n, crdt.TypePage))(yield)
 		}
 	}
 }
 
-// firstUnread returns the page under parent that holds the hit to go on from, or nil to read them all.
-func (w *walker) firstUnread(parent *tree.Node) *tree.Node {
+// firstUnread returns the child of parent that holds the hit to go on from, or nil to read all of its type.
+func (w *walker) firstUnread(parent *tree.Node, t crdt.NodeType) *tree.Node {
 	for n := w.resumed; n != nil && w.seen == nil; n = n.Parent {
-		if n.Parent == parent && n.IsPage() {
+		if n.Parent == parent && n.Type == t {
 			return n
 		}
 	}

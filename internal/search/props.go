@@ -17,14 +17,14 @@ const (
 	propMark = "_"
 )
 
-// nameKeys are the properties that are searched as a page's names.
-var nameKeys = []string{tree.TitleKey, "alias", "aliases"}
+// isNameKey reports whether a property is searched as one of a page's names.
+func isNameKey(key string) bool { return key == tree.TitleKey || tree.IsAliasKey(key) }
 
 // propLines yields a node's properties as a file shows them, without a page's names.
 func propLines(t crdt.NodeType, props []markdown.Prop) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for _, p := range props {
-			if (t != crdt.TypePage || !slices.Contains(nameKeys, p.Key)) && !yield(p.Key+":: "+p.Value) {
+			if (t != crdt.TypePage || !isNameKey(p.Key)) && !yield(p.Key+":: "+p.Value) {
 				return
 			}
 		}

@@ -1,6 +1,7 @@
 package search
 
 import (
+	"bytes"
 	"errors"
 
 	"outl/crdt"
@@ -11,23 +12,36 @@ import (
 func (x *Indexer) Forget(purged []crdt.ID) error {
 	x.writing.Lock()
 	defer x.writing.Unlock()
-	err := x.store.Update(func(tx *store.Tx) error {
-		m, p := loadManifest(tx), purgeOf(tx, purged)
-		if len(m.Runs) == 0 {
-			Drop(tx) // any that are stored are of another format or log
-			return nil
-		}
+	var m manifest
+	var base []byte
+	rebuilt := map[run][shelfCount][]byte{}
+	// Runs are built in a read transaction, so that writers wait only while they are saved.
+	err := x.store.View(func(tx *store.Tx) error {
+		m, base = loadManifest(tx), storedManifest(tx)
+		p := purgeOf(tx, purged)
 		for i, r := range m.Runs {
 			if p.reaches(tx, r) {
 				fresh, segments := build(tx, func(b *batch) { b.takeRun(r) })
-				fresh.Slot, m.Runs[i].Nodes, m.Runs[i].Weight = r.Slot, fresh.Nodes, fresh.Weight
-				fresh.table(tx).Clear()
-				fresh.put(tx, segments)
+				fresh.Slot = r.Slot
+				m.Runs[i], rebuilt[fresh] = fresh, segments
 			}
 		}
-		store.Save(tx.Table(manifestTable), manifestKey, m)
 		return nil
 	})
+	if err == nil {
+		err = x.store.Update(func(tx *store.Tx) error {
+			if len(m.Runs) == 0 || !bytes.Equal(base, storedManifest(tx)) {
+				Drop(tx) // any runs that are stored are of another format or log
+				return nil
+			}
+			for r, segments := range rebuilt {
+				r.table(tx).Clear()
+				r.put(tx, segments)
+			}
+			store.Save(tx.Table(manifestTable), manifestKey, m)
+			return nil
+		})
+	}
 	if errors.Is(err, ErrDamaged) {
 		return x.drop()
 	}

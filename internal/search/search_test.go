@@ -1,6 +1,7 @@
 package search
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -229,4 +230,56 @@ func FuzzQuery(f *testing.F) {
 			}
 		})
 	})
+}
+
+func TestAFilterKeepsTheSameBlocksWhateverListsThem(t *testing.T) {
+	f := newFixture(t, "p", "- word #straße\n- word #Café\n", "2031-03-09", "- word dated\n", "notes", "- word undated\n")
+	f.edit(func(e *tree.Editor) error {
+		journal := crdt.Flag(crdt.FieldJournal, true)
+		return errors.Join(e.Set(e.Lookup("2031-03-09"), journal), e.Set(e.Lookup("notes"), journal))
+	})
+	for fence, want := range map[string]int{"tag: cafe": 1, "tag: STRAß": 1, "tag: strass": 0, "since: 2031-01-01": 1} {
+		selection, err := ParseSelection(fence, time.Now())
+		f.check(err)
+		f.read(func(v *tree.View) {
+			walked := f.find(v, Request{Query: selection.Query, Blocks: true, Within: v.Root()}, -1)
+			if listed := f.find(v, Request{Query: selection.Query, Blocks: true}, -1); len(listed) != want || len(walked) != want {
+				t.Errorf("%s: the listing gives %d and a walk %d, want %d", fence, len(listed), len(walked), want)
+			}
+		})
+	}
+}
+
+func TestLabelsAreFoundAcrossTheirMarks(t *testing.T) {
+	f := newFixture(t, "p", "- foo**bar**\n- 去[北京](https://example.org)开会\n- un`quote`d\n- ||se**cr**et||\n", "q", "title:: re==marked==\n")
+	f.index()
+	for _, agent := range []bool{false, true} {
+		f.access.Agent = agent
+		for query, found := range map[string]bool{"foobar": true, "去北京开": true, "unquoted": true, "remarked": true, "secret": !agent, "example": false} {
+			f.read(func(v *tree.View) {
+				if hits := f.find(v, Request{Query: Parse(query), Blocks: true, Pages: true, Outline: true, Labels: true}, -1); (len(hits) == 1) != found {
+					t.Errorf("agent %v: %q has %d hits", agent, query, len(hits))
+				}
+			})
+		}
+	}
+	if got := f.texts("foobar"); got != "" || len(f.problems()) > 0 {
+		t.Errorf("a search of the text gives %q; problems %q", got, f.problems())
+	}
+}
+
+func TestAnAliasIsANameInAnyCase(t *testing.T) {
+	newFixture(t, "p", "Aliases:: Zed\n").read(func(v *tree.View) {
+		if page := v.Lookup("p"); textOf(page) != "p\nZed" || Parse("zed").MatchedProps(page) != nil {
+			t.Errorf("the page is searched as %q", textOf(page))
+		}
+	})
+}
+
+func TestASnippetFindsAMatchFarIntoAText(t *testing.T) {
+	for _, before := range []int{2040, 2047, 40_000} {
+		if got := Parse("needle").Snippet(strings.Repeat("é", before)+"needle"+strings.Repeat("x", 500), 40); !strings.Contains(got, "needle") {
+			t.Errorf("after %d characters: %q", before, got)
+		}
+	}
 }

@@ -64,8 +64,8 @@ func (q Query) Snippet(text string, chars int) string {
 		return text
 	}
 	start := 0
-	if spans := q.Spans(text); len(spans) > 0 {
-		start = min(back(text, spans[0][0], chars/4), back(text, len(text), chars))
+	if at, found := q.firstMatch(text); found {
+		start = min(back(text, at, chars/4), back(text, len(text), chars))
 	}
 	snippet := notes.Chars(chars)(text[start:])
 	if start+len(snippet) < len(text) {
@@ -75,6 +75,18 @@ func (q Query) Snippet(text string, chars int) string {
 		snippet = "…" + snippet
 	}
 	return snippet
+}
+
+// firstMatch looks in ever longer starts of the text, since folding all of a long one is slow.
+func (q Query) firstMatch(text string) (at int, found bool) {
+	for end := 4 << 10; ; end *= 8 {
+		if spans := q.Spans(text[:min(end, len(text))]); len(spans) > 0 {
+			return spans[0][0], true
+		}
+		if end >= len(text) {
+			return 0, false
+		}
+	}
 }
 
 // back returns the offset that lies some characters before another.

@@ -33,9 +33,7 @@ func (s *subject) readable() string {
 		return s.folded()
 	}
 	if s.shown == nil {
-		var text strings.Builder
-		writeReadable(&text, markdown.Tokenize(s.content.Label()))
-		s.shown = new(fold(text.String()))
+		s.shown = new(readable(s.content.Label()))
 	}
 	return *s.shown
 }

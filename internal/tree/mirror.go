@@ -76,7 +76,7 @@ func (v *View) Shown(n *Node) []*Node {
 // ShownFrom yields Shown from one of its blocks on, or from the start, for a read that may stop early.
 func (v *View) ShownFrom(n, from *Node) iter.Seq[*Node] {
 	if !n.IsMirror() {
-		return v.blocksFrom(n, from)
+		return v.BlocksFrom(n, from)
 	}
 	blocks := v.Shown(n)
 	return slices.Values(blocks[max(slices.Index(blocks, from), 0):])

@@ -173,12 +173,17 @@ func SortBySlug(pages []*Node) {
 	})
 }
 
+// IsAliasKey reports whether a page's property lists its other names.
+func IsAliasKey(key string) bool {
+	return strings.EqualFold(key, "alias") || strings.EqualFold(key, "aliases")
+}
+
 // LinkNames returns the names by which a link can reach a page: slug, title, aliases and file name.
 func (n *Node) LinkNames() []string {
 	names := []string{n.Slug(), n.Title(), n.Name()}
 	for _, p := range n.Props() {
-		if key := strings.ToLower(p.Key); key == "alias" || key == "aliases" {
-			names = append(names, markdown.SplitList(key, p.Value)...)
+		if IsAliasKey(p.Key) {
+			names = append(names, markdown.SplitList(strings.ToLower(p.Key), p.Value)...)
 		}
 	}
 	return names

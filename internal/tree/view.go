@@ -132,8 +132,8 @@ func (v *View) Blocks(parent *Node) []*Node {
 	return parent.blocks
 }
 
-// blocksFrom yields Blocks from one of them on, or from the start, reading no further than it is asked to.
-func (v *View) blocksFrom(parent, from *Node) iter.Seq[*Node] {
+// BlocksFrom yields Blocks from one of them on, or from the start, reading no further than it is asked to.
+func (v *View) BlocksFrom(parent, from *Node) iter.Seq[*Node] {
 	return func(yield func(*Node) bool) {
 		if parent = v.Find(parent.ID); parent == nil || parent.outside {
 			return

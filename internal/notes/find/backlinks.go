@@ -89,7 +89,7 @@ func (locate Locator) backlinks(c *op.Call, in BacklinksInput) (out BacklinkList
 func idCursor(cursor string) (crdt.ID, error) {
 	id, err := crdt.ParseID(cursor)
 	if err != nil && cursor != "" {
-		return id, search.ErrCursor
+		return id, notes.BadCursor()
 	}
 	return id, nil
 }

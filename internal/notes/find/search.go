@@ -106,7 +106,7 @@ func (locate Locator) search(c *op.Call, in SearchInput) (out SearchResults, err
 	blocks, paired := pages, false
 	pages.Pages, blocks.Blocks = true, true
 	if pages.After, blocks.After, paired = strings.Cut(in.Cursor, "."); in.Cursor != "" && !paired {
-		return out, search.ErrCursor
+		return out, notes.BadCursor()
 	}
 	if in.In == "blocks" || in.In != "pages" && !pages.Query.FitsPages() {
 		pages.After = finished

@@ -9,7 +9,6 @@ import (
 	"outl/crdt"
 	"outl/internal/notes"
 	"outl/internal/op"
-	"outl/internal/search"
 	"outl/internal/store"
 	"outl/internal/term"
 	"outl/internal/tree"
@@ -54,7 +53,7 @@ func tagList(c *op.Call, in notes.Budget) (out TagList, err error) {
 		var count string
 		count, last.Tag, _ = strings.Cut(in.Cursor, ".")
 		if last.Count, err = strconv.Atoi(count); err != nil {
-			return out, search.ErrCursor
+			return out, notes.BadCursor()
 		}
 	}
 	limit := in.Limit(c.Caller)
