@@ -110,7 +110,7 @@ func openHTTP(d *device) (caller, func()) {
 	header.Set("Mcp-Protocol-Version", "2025-06-18")
 	calls := 0
 	return func(o *op.Op, in args) answer {
-		if !o.IsTool() || o.Effect == op.Purges || len(o.Subjects(must(o.Decode(must(json.Marshal(in)), true)), op.RolePath)) > 0 {
+		if !o.IsTool() || o.Effect == op.Purges || o.Name == "workspace_doctor" || len(o.Subjects(must(o.Decode(must(json.Marshal(in)), true)), op.RolePath)) > 0 {
 			return answer{}
 		}
 		calls++
