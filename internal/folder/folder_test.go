@@ -609,3 +609,26 @@ func TestAFileRenamedAfterACrashGetsItsLastWrite(t *testing.T) {
 	r.expectSlugs("q")
 	r.expectInStep()
 }
+
+func TestALineRemovedFromADeletedPagesFileStaysRemovedIfThePageIsRevived(t *testing.T) {
+	a, b := newReplica(t), newReplica(t)
+	a.put("pages/p.md", "- drop\n  - child\n- keep\n")
+	sync(a, b)
+	a.save("pages/p.md", "- keep\n")
+	a.run("page_delete", args{"slug": "p", "confirm": true})
+	b.run("page_rename", args{"old_slug": "p", "new_slug": "q"})
+	sync(a, b)
+	a.expect("pages/p.md", "- keep\n")
+	a.expect("pages/q.md", "")
+}
+
+func TestTheSaveThatBroughtBackAPageCanBeUndone(t *testing.T) {
+	r := newReplica(t)
+	r.put("pages/p.md", "- drop\n- keep\n")
+	r.save("pages/p.md", "- keep\n")
+	r.run("page_delete", args{"slug": "p", "confirm": true})
+	r.run("undo", nil)
+	r.expectPaths()
+	r.run("undo", nil)
+	r.expect("pages/p.md", "- drop\n- keep\n")
+}

@@ -143,9 +143,6 @@ func playInBubble(t *testing.T, script []string) string {
 		time.Sleep(time.Second) // of the bubble's clock
 		s.a.clock, s.b.clock = time.Now().Add(-time.Second/2), time.Now().Add(-time.Second/2)
 		s.step(step)
-		if os.Getenv("TRACE") != "" {
-			fmt.Printf("%-20s A=%q\n%20s B=%q\n", step, s.a.all(), "", s.b.all())
-		}
 	}
 	s.check()
 	return strings.Join(tr.failures, "\n")

@@ -222,6 +222,9 @@ func (c *commit) unchanged(was entry) bool {
 
 // remove deletes the dropped blocks, except those at or beneath which someone else has written since.
 func (c *commit) remove(edit *Edit) error {
+	if err := c.fetchDropped(edit); err != nil {
+		return err
+	}
 	doomed, page := map[crdt.ID]bool{}, c.Find(edit.Top.ID).Page()
 	var dropped []*tree.Node
 	for _, b := range unpaired(edit.docOf) {
@@ -242,6 +245,22 @@ func (c *commit) remove(edit *Edit) error {
 	for _, n := range dropped {
 		if doomed[n.ID] && !doomed[n.Parent.ID] {
 			if err := c.Delete(n); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// fetchDropped takes dropped blocks out of a deleted page, so that they get deletions of their own and do not return if it does.
+func (c *commit) fetchDropped(edit *Edit) error {
+	for _, b := range unpaired(edit.docOf) {
+		was := edit.base[b]
+		if !edit.trashed[b] || c.Find(was.id) != nil {
+			continue
+		}
+		if raw := c.Tx().Node(was.id); raw != nil && !raw.Trashed && textHash(raw.Text()) == was.text {
+			if _, err := c.Reclaim(was.id, edit.Top, tree.Last); err != nil {
 				return err
 			}
 		}
