@@ -39,7 +39,7 @@ func FuzzReaders(f *testing.F) {
 		}
 		for _, p := range j.pages {
 			must(t, tree.CheckSlug(p.slug))
-			same(t, name+" blocks", markdown.CountBlocks(markdown.Parse(p.text).Blocks), markdown.CountBlocks(p.Blocks))
+			same(t, name+" blocks", markdown.CountBlocks(markdown.Parse(markdown.Render(&p.Document)).Blocks), markdown.CountBlocks(p.Blocks))
 		}
 	})
 }
