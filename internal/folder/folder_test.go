@@ -632,3 +632,14 @@ func TestTheSaveThatBroughtBackAPageCanBeUndone(t *testing.T) {
 	r.run("undo", nil)
 	r.expect("pages/p.md", "- drop\n- keep\n")
 }
+
+func TestAPeersRenameMeetsAFileRenameThatIsNotTakenIn(t *testing.T) {
+	a, b := newReplica(t), newReplica(t)
+	a.put("pages/p.md", "- one\n")
+	sync(a, b)
+	a.move("pages/p.md", "pages/mine.md")
+	b.run("page_rename", args{"old_slug": "p", "new_slug": "theirs"})
+	sync(a, b)
+	a.takeIn()
+	a.expectPaths("pages/mine.md")
+}

@@ -67,13 +67,19 @@ func randomScript(seed int) (script []string) {
 	if seed%2 == 0 {
 		script = []string{"A init", "B init"}
 	}
-	for note := range 70 {
-		step := []string{pick("A", "B"), pick("add", "add", "behead", "rm", "mv", "create", "rename", "delete", "restart", "crash", "sync", "sync", "scan", "exit", "kill", "cut")}
+	verbs := []string{"add", "add", "behead", "rm", "mv", "create", "rename", "delete", "restart", "crash", "sync", "sync", "scan", "exit", "kill"}
+	note := strconv.Itoa
+	if seed%4 >= 2 {
+		// Notes that move between files are unlike each other, or a cut and a new line would be a rewording and a copy.
+		verbs, note = append(verbs, "cut"), func(int) string { return fmt.Sprintf("x%x", random.Uint64()) }
+	}
+	for i := range 70 {
+		step := []string{pick("A", "B"), pick(verbs...)}
 		switch step[1] {
 		case "add", "create":
-			step = append(step, slug(), strconv.Itoa(note))
+			step = append(step, slug(), note(i))
 		case "cut":
-			step = append(step, slug(), slug(), strconv.Itoa(note))
+			step = append(step, slug(), slug(), note(i))
 		case "mv", "rename":
 			step = append(step, slug(), slug())
 		case "behead", "rm", "delete":
@@ -117,6 +123,8 @@ type simulation struct {
 	kept map[string]bool
 	// cutBy holds the devices that moved each note from one file to another.
 	cutBy map[string]map[*replica]bool
+	// unseenCuts holds, by file, the notes that a device has cut since it last took in its files.
+	unseenCuts map[*replica]map[string][]string
 	// copies counts the pastes that the devices must take for copies.
 	copies map[string]int
 }
@@ -138,6 +146,7 @@ func playInBubble(t *testing.T, script []string) string {
 		return newReplicaWith(tr, store.Options{Device: crdt.ID{15: n}, Seed: [32]byte{n}})
 	}
 	s.a, s.b = device(1), device(2)
+	s.unseenCuts = map[*replica]map[string][]string{}
 	s.a.sharing()
 	for _, step := range slices.Concat(script, slices.Repeat([]string{"A scan", "B scan", "A sync"}, 2)) {
 		time.Sleep(time.Second) // of the bubble's clock
@@ -162,7 +171,7 @@ func (s *simulation) step(step string) {
 		r.must(os.MkdirAll(r.abs("pages"), 0o700))
 		r.must(os.MkdirAll(r.abs("journals"), 0o700))
 	case "add":
-		r.save(path, text+"- note "+other+"\n")
+		r.save(path, text+"- "+noteText(other)+"\n")
 		s.kept[other] = true
 	case "behead":
 		if first, rest, _ := strings.Cut(text, "\n"); rest != "" {
@@ -174,22 +183,20 @@ func (s *simulation) step(step string) {
 			s.cut(r, path, "pages/"+other+".md", words[4])
 		}
 	case "rm":
-		r.remove(path)
-		r.takeIn()
-		s.release(text)
-		// If the deletion is undone, a cut that was not taken in is lost with the file, and its paste is a copy.
-		for _, note := range notesIn(r.text(path)) {
-			if s.cutBy[note][r] && !slices.Contains(notesIn(text), note) {
-				s.copies[note]++
-			}
+		// A cut that was not taken in goes with its file, so its paste is a copy if the deletion is undone.
+		for _, note := range s.unseenCuts[r][path] {
+			s.copies[note]++
 		}
+		r.remove(path)
+		s.takeIn(r)
+		s.release(text)
 	case "mv":
 		if to := "pages/" + other + ".md"; r.text(path) != noFile && r.text(to) == noFile {
 			r.move(path, to)
-			r.takeIn()
+			s.takeIn(r)
 		}
 	case "create":
-		if _, err := r.Try("page_create", args{"slug": slug, "content": []args{{"text": "note " + other}}}); err == nil {
+		if _, err := r.Try("page_create", args{"slug": slug, "content": []args{{"text": noteText(other)}}}); err == nil {
 			s.kept[other] = true
 		}
 	case "rename":
@@ -200,9 +207,9 @@ func (s *simulation) step(step string) {
 			s.release(doomed)
 		}
 	case "scan":
-		r.takeIn()
+		s.takeIn(r)
 	case "restart":
-		r.takeIn()
+		s.takeIn(r)
 		r.restart()
 	case "exit":
 		r.restart()
@@ -221,13 +228,15 @@ func (s *simulation) step(step string) {
 // cut moves a file's first line to another. It saves a new note beforehand, since
 // without a line that has arrived since the last save, a file passes for an old buffer.
 func (s *simulation) cut(r *replica, from, to, note string) {
-	text := r.text(from) + "- note " + note + "\n"
+	text := r.text(from) + "- " + noteText(note) + "\n"
 	s.kept[note] = true
-	if r.put(from, text); r.text(from) != text {
+	r.save(from, text)
+	if s.takeIn(r); r.text(from) != text {
 		return
 	}
 	first, rest, _ := strings.Cut(text, "\n")
 	r.save(from, rest)
+	s.unseenCuts[r] = map[string][]string{from: notesIn(first)}
 	r.save(to, strings.TrimPrefix(r.text(to), noFile)+first+"\n")
 	for _, moved := range notesIn(first) {
 		if s.cutBy[moved] == nil {
@@ -248,8 +257,21 @@ func (r *replica) markdownBeneath(slug string) (text string) {
 	return text
 }
 
+// noteText makes numbered notes alike enough that one in place of another counts as its rewording.
+func noteText(note string) string {
+	if _, err := strconv.Atoi(note); err == nil {
+		return "note " + note
+	}
+	return note
+}
+
 func notesIn(text string) []string {
-	return strings.FieldsFunc(text, func(r rune) bool { return r < '0' || r > '9' })
+	return slices.DeleteFunc(strings.Fields(text), func(word string) bool { return word == "-" || word == "note" })
+}
+
+func (s *simulation) takeIn(r *replica) {
+	r.takeIn()
+	delete(s.unseenCuts, r)
 }
 
 func (s *simulation) release(text string) {

@@ -19,11 +19,11 @@ type vacancy struct {
 	versions map[string]versions
 }
 
-// planVacancy changes nothing in f.
+// planVacancy changes nothing in f. A missing file counts as changed, since it may have been renamed.
 func (f *Folder) planVacancy(s *survey, rehomed map[string]record) *vacancy {
 	v := &vacancy{survey: s, rehomed: rehomed, stats: map[string]disk.Stat{}, versions: map[string]versions{}}
 	for file, r := range s.stale {
-		if stat, same := f.unchanged(file, r); same || !f.dir.Exists(file) {
+		if stat, same := f.unchanged(file, r); same || r.Held && !f.dir.Exists(file) {
 			v.stats[file] = stat
 		} else {
 			v.changed = append(v.changed, file)
