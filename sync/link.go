@@ -18,7 +18,7 @@ import (
 const (
 	// pingEvery is the slow timer. A link that stays silent for deadAfter is dropped.
 	pingEvery, deadAfter = time.Minute, 150 * time.Second
-	// busyEvery is how often a device that is saving a large batch says that it is alive.
+	// busyEvery is how often a device that is receiving or saving a large batch says that it is alive.
 	busyEvery     = 500 * time.Millisecond
 	retryEvery    = fetchPatience / 4
 	farewellPause = 500 * time.Millisecond
@@ -42,6 +42,8 @@ type link struct {
 	since time.Time
 	// heard is when bytes last came, as an offset from since.
 	heard atomic.Int64
+	// arriving is when the frame that is being read began, or was last acknowledged. It is zero between frames.
+	arriving time.Time
 	// saving is set while we are the one who keeps the stream waiting.
 	saving atomic.Bool
 
@@ -56,8 +58,19 @@ func (l *link) Read(data []byte) (int, error) {
 	if n > 0 {
 		l.remote.traffic.received.Add(uint64(n))
 		l.heard.Store(int64(time.Since(l.since)))
+		l.acknowledge()
 	}
 	return n, err
+}
+
+// acknowledge answers a frame that is slow to arrive. The sender's pings wait behind it, so it would hear nothing and give up.
+func (l *link) acknowledge() {
+	if l.arriving.IsZero() {
+		l.arriving = time.Now()
+	} else if time.Since(l.arriving) >= busyEvery {
+		l.arriving = time.Now()
+		l.send(&Message{})
+	}
 }
 
 func (l *link) Write(data []byte) (int, error) {
@@ -175,6 +188,7 @@ func refuse(stream network.Stream, why Refusal) {
 
 func (l *link) receive(inbox chan<- *Message) error {
 	for {
+		l.arriving = time.Time{}
 		m, err := l.reader.Read()
 		if err != nil {
 			return err

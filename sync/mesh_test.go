@@ -1,7 +1,9 @@
 package sync
 
 import (
+	"bytes"
 	"crypto/ed25519"
+	"encoding/binary"
 	"errors"
 	"io"
 	"strings"
@@ -67,6 +69,28 @@ func TestMemberThatSendsMalformedFramesIsDroppedWithNothingApplied(t *testing.T)
 				t.Errorf("the log grew to %d changes", length)
 			}
 		})
+	}
+}
+
+func TestSenderOnASlowLinkHearsThatItsFrameIsArriving(t *testing.T) {
+	s, a, b := twoInStep(t)
+	mesh := a.online()
+	stream, err := openAs(t, b.key, mesh)
+	s.must(err)
+	_, err = stream.Write(binary.BigEndian.AppendUint32(plainHello(), maxFrame))
+	s.must(errors.Join(err, stream.SetDeadline(time.Now().Add(stallPatience))))
+	go func() {
+		for range time.Tick(busyEvery / 10) {
+			if _, err := stream.Write([]byte{0}); err != nil {
+				return
+			}
+		}
+	}()
+	for in := NewReader(stream); ; {
+		m, err := in.Read()
+		if s.must(err); bytes.Equal(frames(m), frames(&Message{})) {
+			return
+		}
 	}
 }
 
