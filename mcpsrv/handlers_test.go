@@ -136,6 +136,27 @@ func TestReadLineSkipsOnlyWhatIsTooLong(t *testing.T) {
 	}
 }
 
+// brokenOutput fails a write once the input has been read to its end, which makes that answer a slow one.
+type brokenOutput struct{ inputEnded chan struct{} }
+
+func (b brokenOutput) Read([]byte) (int, error) {
+	close(b.inputEnded)
+	return 0, io.EOF
+}
+
+func (b brokenOutput) Write([]byte) (int, error) {
+	<-b.inputEnded
+	return 0, io.ErrShortWrite
+}
+
+func TestASlowAnswerThatCannotBeWrittenFailsTheServer(t *testing.T) {
+	out := brokenOutput{make(chan struct{})}
+	in := io.MultiReader(strings.NewReader(callOf(1, "echo", `{"text":"lost"}`)+"\n"), out)
+	if err := serveStdio(t.Context(), awkwardTools(nil), Options{}, in, out); !errors.Is(err, io.ErrShortWrite) {
+		t.Errorf("the server ended with %v", err)
+	}
+}
+
 // FuzzStdio checks that whatever comes in, only JSON goes out, and the next request is answered.
 func FuzzStdio(f *testing.F) {
 	for _, seed := range []string{

@@ -2,6 +2,7 @@ package mcpsrv
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -35,8 +36,8 @@ type stdio struct {
 	unanswered atomic.Int32
 	// turn is held while a request is answered.
 	turn sync.Mutex
-	// hangUp says why no more will be read.
-	hangUp context.CancelCauseFunc
+	// hangUp says why no more will be read, and fail why no more will be answered.
+	hangUp, fail context.CancelCauseFunc
 	// running holds the *request of each id that is not yet answered.
 	running sync.Map
 	// sampling and listening hold the requests that last, and so leave the queue.
@@ -59,33 +60,37 @@ func ServeStdio(ctx context.Context, opts Options, in io.Reader, out io.Writer) 
 	return serveStdio(ctx, c, opts, in, out)
 }
 
-func serveStdio(ctx context.Context, c *catalog, opts Options, in io.Reader, out io.Writer) error {
-	ctx, stop := context.WithCancel(ctx)
+func serveStdio(outer context.Context, c *catalog, opts Options, in io.Reader, out io.Writer) error {
+	ctx, fail := context.WithCancelCause(outer)
 	hostGone, hangUp := context.WithCancelCause(ctx)
 	s := &stdio{
 		endpoint: newEndpoint(hostGone, c, opts.Client, opts.Caller, &toolset.State{}), out: &lineWriter{out: out},
-		queue: make(chan *request, queueLength), hangUp: hangUp,
+		queue: make(chan *request, queueLength), hangUp: hangUp, fail: fail,
 	}
 	defer s.close()
-	defer stop()
+	defer fail(nil)
 	go s.read(ctx, bufio.NewReaderSize(in, 64<<10))
+	s.answerQueued(ctx)
+	if err := cmp.Or(context.Cause(ctx), context.Cause(hostGone)); !errors.Is(err, io.EOF) && outer.Err() == nil {
+		return err
+	}
+	return nil
+}
+
+// answerQueued returns once ctx ends, or all that was read is answered.
+func (s *stdio) answerQueued(ctx context.Context) {
 	for {
 		select {
 		case <-ctx.Done():
-			return nil
+			return
 		case r, more := <-s.queue:
 			if !more {
 				s.awaitTurn()
 				s.sampling.Wait()
-				if err := context.Cause(hostGone); !errors.Is(err, io.EOF) && ctx.Err() == nil {
-					return err
-				}
-				return nil
+				return
 			}
 			s.turn.Lock()
-			if err := s.dispatchInTurn(r); err != nil {
-				return err
-			}
+			s.dispatchInTurn(r)
 		}
 	}
 }
@@ -124,9 +129,10 @@ func (s *stdio) read(ctx context.Context, in *bufio.Reader) {
 		}
 		s.turn.Lock()
 		relief := time.AfterFunc(readOnAfter, func() { s.read(ctx, in) })
-		if err = s.dispatchInTurn(r); !relief.Stop() {
-			return // if the write failed, so does the next
+		if s.dispatchInTurn(r); !relief.Stop() {
+			return
 		}
+		err = ctx.Err()
 	}
 	s.hangUp(err)
 	close(s.queue)
@@ -149,13 +155,14 @@ func (s *stdio) nextRequest(ctx context.Context, in *bufio.Reader) (*request, er
 }
 
 // dispatchInTurn gives up the turn, which the caller has taken.
-func (s *stdio) dispatchInTurn(r *request) error {
+func (s *stdio) dispatchInTurn(r *request) {
 	defer s.turn.Unlock()
 	defer s.unanswered.Add(-1)
 	if r.ctx.Err() != nil {
-		return s.finish(r, nil)
+		_ = s.finish(r, nil) // it writes nothing
+	} else if err := s.dispatch(r); err != nil {
+		s.fail(err)
 	}
-	return s.dispatch(r)
 }
 
 // overtake handles what must not wait behind the request that it concerns: a cancellation, or the host's reply.
