@@ -96,6 +96,7 @@ func (f *Folder) recoverFile(tx *store.Tx, path string, m mark) {
 	c, err := f.read(path)
 	r, recorded := recordAt(tx, path)
 	blank := c.blank()
+	maps.Copy(f.behind, setOf(m.Pages))
 	if recorded {
 		f.behind[r.Page] = true
 	}

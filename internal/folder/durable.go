@@ -20,6 +20,8 @@ type mark struct {
 	Removed []uint64
 	// Until is the latest time that such a file could have.
 	Until int64
+	// Pages holds the pages that those files were of, which may be due a file elsewhere.
+	Pages []crdt.ID
 }
 
 // leftOver reports whether a file is a removed one, and not one that a person has saved there since.
@@ -45,8 +47,9 @@ func (f *Folder) markUnconfirmed(tx *store.Tx, path string) {
 }
 
 // markRemoved is markUnconfirmed for a file that is about to be removed.
-func (f *Folder) markRemoved(tx *store.Tx, path string, stat disk.Stat, hashes []uint64) {
+func (f *Folder) markRemoved(tx *store.Tx, path string, page crdt.ID, stat disk.Stat, hashes []uint64) {
 	m, _ := f.markFor(tx, path)
+	m.Pages = append(m.Pages, page)
 	m.Removed, m.Until = append(m.Removed, hashes...), max(m.Until, stat.ModTime, time.Now().UnixNano())
 	store.Save(tx.Table(unconfirmedTable), path, m)
 }

@@ -43,7 +43,7 @@ func (f *Folder) recordVacancy(tx *store.Tx, v *vacancy) {
 			}
 		}
 		dropRecord(tx, file, v.stale[file])
-		f.markRemoved(tx, file, stat, removed)
+		f.markRemoved(tx, file, v.stale[file].Page, stat, removed)
 	}
 	for file, r := range v.rehomed {
 		saveRecord(tx, file, r)
