@@ -172,7 +172,7 @@ func newStage() *stage {
 
 // A cell takes as many calls as fit in its time, within bounds. Only a very slow call is made just once.
 const (
-	fewestCalls, mostCalls = 5, 100
+	fewestCalls, mostCalls = 5, 300
 	cellTime, slowCell     = 200 * time.Millisecond, 1500 * time.Millisecond
 )
 
