@@ -21,8 +21,8 @@ tasks:
     cmd: OUTL_FAULTS=full go test -count=1 -timeout 0 -v ./internal/faults
 
   test:sim:
-    desc: Run the simulation on SEEDS seeds (default 10,000); TMPDIR=/dev/shm halves its time
-    cmd: GOGC=800 OUTL_SIM_SEEDS={{.SEEDS | default 10000}} go test -count=1 -timeout 0 -run Simulation ./sync
+    desc: Run the simulations of sync and of files on SEEDS seeds (default 10,000); TMPDIR=/dev/shm halves its time
+    cmd: GOGC=800 OUTL_SIM_SEEDS={{.SEEDS | default 10000}} go test -count=1 -timeout 0 -run 'Simulation|RandomWork' ./sync ./internal/folder
 
   test:fuzz:
     desc: Fuzz each parser for TIME (default 5m)

@@ -88,6 +88,20 @@ func TestIDsSurviveEditsToFiles(t *testing.T) {
 	}
 }
 
+func TestALinePastedOverAnotherKeepsItsOwnID(t *testing.T) {
+	r := newReplica(t)
+	r.save("pages/a.md", "- stay\n- move me\n")
+	r.put("pages/b.md", "- wholly unlike\n")
+	before := r.ids()
+	r.put("pages/a.md", "- stay\n")
+	r.put("pages/b.md", "- move me\n")
+	if after := r.ids(); after["move me"] != before["move me"] {
+		t.Error("the pasted block lost its id")
+	}
+	r.expect("pages/b.md", "- move me\n")
+	r.expectInStep()
+}
+
 func TestAPartlyPastedSubtreeLeavesTheRestInTheTrash(t *testing.T) {
 	r := newReplica(t)
 	r.put("pages/a.md", "- stay\n- move me\n  - dropped\n  - child\n")

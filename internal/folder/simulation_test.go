@@ -50,6 +50,7 @@ func TestWorkThatOnceWentWrong(t *testing.T) {
 		"a write runs into half of a cut and paste":                       "A add a 1; A cut a b 2; A sync; B add a 3; B delete a; B sync",
 		"a cut is made in the file of a page whose name another inherits": "A add b 1; A scan; B add a 2; B scan; A mv b a; B add a 3; B sync; A cut a c 4; A delete a",
 		"a revived page takes the place of a folder":                      "B create b 1; A add a/x 2; A scan; B sync; B delete b; A add b 3; A scan; B sync; B kill; B mv b a",
+		"a line is pasted over another as a peer revives its page":        "B add a/y wholly; A create a other; A sync; A cut a/y a fresh; B delete a/y; A behead a; B add a/y late",
 		"a crash comes as a page inherits a name":                         "B add b/x 0; B add a/y 4; B mv a/y b; B mv b a/x; B sync; B add a/y 5; A rename b/x a/y; A restart; B scan; B sync; A rename a/y b; A crash",
 	} {
 		t.Run(name, func(t *testing.T) {

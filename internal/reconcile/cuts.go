@@ -45,7 +45,7 @@ func (p pool) putTrashed(v *tree.View, raw *crdt.Node, seen map[crdt.ID]bool) {
 
 // paste gives the blocks that the edits add the ids of those, with the same text, that were dropped elsewhere.
 func (c *commit) paste(edits []*Edit, removed []crdt.ID) {
-	if !slices.ContainsFunc(edits, func(edit *Edit) bool { return slices.Contains(edit.baseOf, none) }) {
+	if !slices.ContainsFunc(edits, func(edit *Edit) bool { return len(edit.replaced) > 0 || slices.Contains(edit.baseOf, none) }) {
 		return
 	}
 	loose, seen := pool{}, map[crdt.ID]bool{}
@@ -60,6 +60,12 @@ func (c *commit) paste(edits []*Edit, removed []crdt.ID) {
 	}
 	delete(loose, emptyText)
 	for _, edit := range edits {
+		for _, d := range edit.replaced {
+			// A line that was pasted over another is not that one rewritten.
+			if len(loose[edit.doc.entries[d].text]) > 0 {
+				edit.docOf[edit.baseOf[d]], edit.baseOf[d] = none, none
+			}
+		}
 		for _, d := range unpaired(edit.baseOf) {
 			if _, known := edit.outside[d]; known {
 				continue

@@ -19,6 +19,8 @@ type matching struct {
 	doc  outline
 	// baseOf and docOf hold each side's partner, or none.
 	baseOf, docOf []int
+	// replaced holds the document's blocks that only their place pairs.
+	replaced []int
 	// distance measures the edit. Rewording a block counts for less than adding one.
 	distance float64
 }
@@ -226,6 +228,7 @@ func (m *matching) matchReplaced() {
 		}
 		for i := range size {
 			m.pair(b+i, d+i)
+			m.replaced = append(m.replaced, d+i)
 		}
 	}
 }
