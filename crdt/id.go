@@ -91,6 +91,9 @@ func (s Stamp) Clock() uint64 { return binary.BigEndian.Uint64(s[:8]) }
 
 func (s Stamp) random() uint64 { return binary.BigEndian.Uint64(s[8:]) }
 
+// Time is the clock as a time.
+func (s Stamp) Time() time.Time { return time.UnixMilli(int64(s.Clock() >> counterBits)) }
+
 func (s Stamp) String() string { return ID(s).String() }
 
 // IsZero reports whether s names no change.

@@ -9,6 +9,7 @@ import (
 	"outl/crdt"
 	"outl/internal/attach"
 	"outl/internal/disk"
+	"outl/internal/fault"
 	"outl/internal/folder"
 	"outl/internal/notes"
 	"outl/internal/op"
@@ -60,7 +61,9 @@ func (p *folderPart) problems() ([]string, error) { return p.folder.Problems() }
 
 // around takes in the outside edits that a call depends on, and gives a person their file before the answer.
 func (p *folderPart) around(c *op.Call, in any, run func() error) error {
-	if err := p.freshen(c, in); err != nil {
+	if err := p.freshen(c, in); fault.Is(err, fault.Damaged) && c.Op.Effect != op.Reads && !c.Op.OwnTransactions {
+		return err // the write could reach neither its file nor, perhaps, a repaired log
+	} else if err != nil {
 		// The edit stays in its file, and is merged later. The call may be the one that repairs the cause.
 		slog.Warn("cannot take in the edits made to the files", "cause", err)
 	}

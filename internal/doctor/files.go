@@ -28,6 +28,8 @@ type fileRecovery struct {
 	rescued func(crdt.Stamp) bool
 	slugs   map[string]crdt.ID
 	cutOff  bool
+	// lost holds, by page, the texts that only the damaged file's state could give.
+	lost map[crdt.ID][]lostText
 
 	editor *tree.Editor
 	// known holds every text that a block ever had, if some file needs it.
@@ -87,7 +89,7 @@ func (r *fileRecovery) settle(file, slug string, saved time.Time) error {
 	if _, err := r.repair.keepCopy(onDisk, file); err != nil {
 		return err
 	}
-	if inPlace && len(data) > 0 && !r.isNewer(page, saved) {
+	if inPlace && len(data) > 0 && !r.isNewer(page, saved) && !r.missedAWrite(page, doc, saved) {
 		r.repair.add("file", file, true, "took %s from its file", slug)
 		if r.cutOff {
 			if err := r.addTwin(page, doc); err != nil {
@@ -193,6 +195,15 @@ func (r *fileRecovery) isNewer(page *tree.Node, saved time.Time) bool {
 		}
 	}
 	return false
+}
+
+// missedAWrite reports whether a file lacks a recovered text that was written after it was saved.
+func (r *fileRecovery) missedAWrite(page *tree.Node, doc *markdown.Document, saved time.Time) bool {
+	held := map[uint64]bool{}
+	for _, text := range reconcile.Texts(doc) {
+		held[text] = true
+	}
+	return slices.ContainsFunc(r.lost[page.ID], func(l lostText) bool { return l.written.After(saved) && !held[l.fingerprint] })
 }
 
 // unknown returns the blocks whose text the log has never held, each with all beneath it.

@@ -121,7 +121,7 @@ func (b *Rebuilder) recoverRest(db *store.Store, stranded []store.Incoming) erro
 		if err := state.run(); err != nil {
 			return err
 		}
-		if state.recovered > 0 {
+		if files.lost = state.recoveredTexts(); state.recovered > 0 {
 			b.repair.add("state", "", true, "recovered %d pages and blocks from the damaged file's current state", state.recovered)
 		}
 		return files.run(tx)

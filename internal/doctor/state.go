@@ -3,9 +3,11 @@ package doctor
 import (
 	"maps"
 	"slices"
+	"time"
 
 	"outl/crdt"
 	"outl/internal/store"
+	"outl/internal/tree"
 )
 
 // stateRecovery records again, under the same ids, what the damaged file's state
@@ -42,6 +44,24 @@ func (r *stateRecovery) lost(stamp crdt.Stamp) bool { return !stamp.IsZero() && 
 
 func (r *stateRecovery) lostText(old *crdt.Node) bool {
 	return slices.ContainsFunc(old.Version(), r.lost)
+}
+
+// lostText is a block's text whose change is lost.
+type lostText struct {
+	fingerprint uint64
+	written     time.Time
+}
+
+// recoveredTexts returns, by page, those that run has put back.
+func (r *stateRecovery) recoveredTexts() map[crdt.ID][]lostText {
+	v, texts := tree.NewView(r.tx, tree.Access{}), map[crdt.ID][]lostText{}
+	for id, old := range r.old {
+		if n := v.Find(id); n != nil && n.IsContent() && n.Text() != "" && n.Text() == old.Text() && r.lostText(old) {
+			written := slices.MaxFunc(old.Version(), crdt.Stamp.Compare).Time()
+			texts[n.Page().ID] = append(texts[n.Page().ID], lostText{crdt.Fingerprint(n.Text()), written})
+		}
+	}
+	return texts
 }
 
 // inAFile reports whether a node was a page or block outside the trash.

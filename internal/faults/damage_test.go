@@ -135,6 +135,32 @@ func breakLargeChange(data []byte) []byte {
 	return data
 }
 
+func TestDamageOutsideTheLogCostsNoHistory(t *testing.T) {
+	d, _ := livedIn(t)
+	save(pageFile(d, "long"), "- "+filler(mib/2)+"\n- "+strings.Repeat("a", mib/2)+"\n") // many blocks of zstd
+	d.Run("reconcile")
+	hash, history := healthy(d), d.Run("history", "old-3")
+	harm(d, func(data []byte) []byte { return zeroPage(zeroPage(data, 0), int(pageSize)) })
+	report := outltest.Data[doctor.Report](d, "doctor", "--repair")
+	if after := d.Run("history", "old-3"); report.StateHash != hash || after != history {
+		t.Errorf("the history is now:\n%s\nwas:\n%s\nrepair = %+v", after, history, report.Repair)
+	}
+}
+
+func TestARepairKeepsAWriteThatItsFileNeverGot(t *testing.T) {
+	d, _ := livedIn(t)
+	file := pageFile(d, "old-3")
+	before, written := must(os.ReadFile(file)), must(os.Stat(file)).ModTime()
+	d.Run("block", "append", "old-3", "--text", "unwritten.")
+	check(os.WriteFile(file, before, 0o600))
+	check(os.Chtimes(file, written, written))
+	harm(d, breakLargeChange)
+	d.Try("", "doctor", "--repair")
+	if got := string(must(os.ReadFile(file))); got != string(before)+"- unwritten.\n" {
+		t.Errorf("the file holds:\n%s", got)
+	}
+}
+
 func TestRepairWithoutPeersKeepsIdsAndTheTrashAndNamesTheLoss(t *testing.T) {
 	d, _ := livedIn(t)
 	hash, notes := healthy(d), notesOf(d)

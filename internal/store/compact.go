@@ -41,7 +41,7 @@ func (s *Store) Scrub(forget func(purged []crdt.ID) error) error {
 	if err := forget(purged); err != nil {
 		return err
 	}
-	if err := s.eraseUnused(); err != nil {
+	if err := explain(s.eraseUnused()); err != nil {
 		return fmt.Errorf("erase purged text from %s: %w", s.path, err)
 	}
 	return s.Update(func(tx *Tx) error {

@@ -60,6 +60,26 @@ func (tx *Tx) finishPacking() {
 	tx.packings = nil
 }
 
+// frameLength adds up the blocks of the zstd frame that data starts with, as RFC 8878 lays them out. It trusts none of them.
+func frameLength(data []byte) int {
+	const blockHeader, repeatedByte = 3, 1
+	var header zstd.Header
+	if header.Decode(data) != nil {
+		return 0
+	}
+	for at := header.HeaderSize; at+blockHeader <= len(data); {
+		block := int(data[at]) | int(data[at+1])<<8 | int(data[at+2])<<16
+		last, kind, size := block&1 == 1, block>>1&3, block>>3
+		if kind == repeatedByte {
+			size = 1
+		}
+		if at += blockHeader + size; last {
+			return at
+		}
+	}
+	return 0
+}
+
 func unpack(record []byte) []byte {
 	if !bytes.HasPrefix(record, []byte(zstdMagic)) {
 		return record

@@ -44,7 +44,7 @@ func zero(path string, extents []extent) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, file.Close()) }()
-	const chunk = 256 << 10
+	chunk := int64(os.Getpagesize()) // a longer write could fill a hole, which a full disk refuses
 	found, zeros := make([]byte, chunk), make([]byte, chunk)
 	for _, e := range extents {
 		for at := e.start; at < e.end; at += chunk {

@@ -35,6 +35,7 @@ func Rescue(path string, keep, hints []string) (*Salvage, error) {
 	}
 	s := &Salvage{Changes: map[crdt.Stamp]Incoming{}, Nodes: map[crdt.ID]*crdt.Node{}, records: map[string]map[string][]byte{}}
 	s.carveChanges(data)
+	s.carvePackedChanges(data)
 	for _, name := range hints {
 		s.carveSmallTable(data, name)
 	}
@@ -76,6 +77,28 @@ func (s *Salvage) carveChanges(data []byte) {
 		}
 		if c, err := crdt.DecodeChange(body); err == nil {
 			s.Changes[c.Stamp], at = Incoming{c, body}, at+len(body)
+		}
+	}
+}
+
+// carvePackedChanges is carveChanges for those that are stored compressed.
+func (s *Salvage) carvePackedChanges(data []byte) {
+	const size = len(crdt.Stamp{})
+	for at := size; at < len(data); at++ {
+		found := bytes.Index(data[at:], []byte(zstdMagic))
+		if found < 0 {
+			return
+		}
+		at += found
+		end := at + frameLength(data[at:]) + crc32.Size
+		frame, ok := intact(data[at-size:at], data[at:min(end, len(data))])
+		if !ok {
+			continue
+		}
+		if body, err := unpacker().DecodeAll(frame, nil); err == nil {
+			if c, err := crdt.DecodeChange(body); err == nil && c.Stamp == crdt.Stamp(data[at-size:at]) {
+				s.Changes[c.Stamp] = Incoming{c, body}
+			}
 		}
 	}
 }

@@ -173,7 +173,7 @@ func toHTML(text string) string {
 	at := 0
 	for _, m := range spanPattern().FindAllStringIndex(text, -1) {
 		tagged := tagSpan(text[m[0]:m[1]])
-		if back, _ := fromHTML(tagged); back == text[m[0]:m[1]] {
+		if back, _ := fromHTML(tagged); back == text[m[0]:m[1]] && !strings.ContainsFunc(tagged, outsideXML) {
 			out.WriteString(escape(text[at:m[0]]) + tagged)
 			at = m[1]
 		}
@@ -205,7 +205,7 @@ func escape(text string) string {
 			out.WriteString("<br>")
 		case r == '&' || r == '<' || r == '>':
 			out.WriteString(html.EscapeString(string(r)))
-		case r < ' ' && r != '\t' || r == 0xFFFE || r == 0xFFFF:
+		case outsideXML(r):
 			out.WriteString(entity(r))
 		default:
 			out.WriteRune(r)
@@ -213,6 +213,9 @@ func escape(text string) string {
 	}
 	return out.String()
 }
+
+// outsideXML reports whether an attribute cannot hold a character as it is.
+func outsideXML(r rune) bool { return r < ' ' && r != '\t' || r == 0xFFFE || r == 0xFFFF }
 
 func entity(r rune) string { return "&#" + strconv.Itoa(int(r)) + ";" }
 

@@ -74,5 +74,6 @@ func TestAnyTextReadsBack(t *testing.T) {
 
 func FuzzText(f *testing.F) {
 	f.Add("**a** [b](c) <d>\n")
+	f.Add("[0](\x05)")
 	f.Fuzz(checkText)
 }
