@@ -68,11 +68,10 @@ func (p *folderPart) around(c *op.Call, in any, run func() error) error {
 		slog.Warn("cannot take in the edits made to the files", "cause", err)
 	}
 	writes := c.Op.Effect != op.Reads || c.Op.Name == "daily_today"
-	if writes && c.Caller.Agent {
-		p.folder.Batch()
-	}
+	// On a slow disk, a burst of an agent's writes would otherwise each wait behind a commit for their files.
+	due := writes && (!c.Caller.Agent || p.folder.Batch())
 	var err error
-	if c.Op.Effect != op.Reads && !c.Caller.Agent && !c.Op.OwnTransactions {
+	if due && c.Op.Effect != op.Reads && !c.Op.OwnTransactions {
 		err = p.folder.ShareCommit(c, run)
 	} else {
 		err = run()

@@ -34,6 +34,8 @@ type Folder struct {
 	// unsettled is set while a noticed edit is being taken in, or is in doubt.
 	unsettled atomic.Bool
 	batching  atomic.Bool
+	// batchSince is when the commits that are waiting for their files began to, or nil.
+	batchSince atomic.Pointer[time.Time]
 	// replacing holds the disk.Stat of each file whose record a pass has put ahead of it, so that reads need not wait for the pass.
 	replacing sync.Map
 	// forbidden holds the paths that could not be read, for which a change of mode is news.
@@ -212,8 +214,13 @@ func (f *Folder) Behind() int {
 	return len(f.behind)
 }
 
-// Batch says that the next commit may wait a moment for others before its file is written.
-func (f *Folder) Batch() { f.batching.Store(true) }
+// Batch says that the next commit may wait a moment for others before its file is written. It reports
+// whether earlier ones have waited so long that it had better bring their files along, with ShareCommit.
+func (f *Folder) Batch() (due bool) {
+	f.batching.Store(true)
+	since := f.batchSince.Load()
+	return since != nil && time.Since(*since) > batchFor/4
+}
 
 // Forget leaves nothing of purged pages and attachments in this package's tables or files.
 func (f *Folder) Forget(ctx context.Context) error {

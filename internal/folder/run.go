@@ -61,9 +61,11 @@ func (f *Folder) Run(ctx context.Context) {
 		case <-signal:
 			if f.batching.Swap(false) {
 				batch = time.After(batchFor)
+				f.batchSince.Store(new(time.Now()))
 			}
 		case <-batch:
 			batch = nil
+			f.batchSince.Store(nil)
 		case <-poll:
 			poll = nil
 			f.pollAgain()
