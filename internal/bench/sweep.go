@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"outl/internal/notes"
 	"outl/internal/op"
@@ -45,8 +46,11 @@ func (s *stage) anyBlock() notes.Node {
 }
 
 func (s *stage) searchWord() string {
-	words := strings.Fields(s.anyBlock().Text)
-	return strings.Trim(words[s.random.IntN(len(words))], `"-#`) + " "
+	for {
+		if words := strings.FieldsFunc(s.anyBlock().Text, func(r rune) bool { return !unicode.IsLetter(r) }); len(words) > 0 {
+			return words[s.random.IntN(len(words))] + " "
+		}
+	}
 }
 
 func (s *stage) idFrom(name string, in args) string {
