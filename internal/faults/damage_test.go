@@ -147,6 +147,19 @@ func TestDamageOutsideTheLogCostsNoHistory(t *testing.T) {
 	}
 }
 
+func TestARepairOfAnImportedGraphChangesNoNote(t *testing.T) {
+	d, source := outltest.NewDevice(t), t.TempDir()
+	save(filepath.Join(source, "pages", "Undo and Redo.md"), "type:: [[Feature]]\nalias:: Undo\n\n- one\n\t- two\n\t  collapsed:: true\n- three")
+	save(filepath.Join(source, "pages", "URI.md"), "---\ntitle: URI\n---\n\n- one")
+	save(filepath.Join(source, "pages", "No Properties.md"), "- one")
+	d.Run("import", "logseq", source)
+	hash := healthy(d)
+	harm(d, func(data []byte) []byte { return zeroPage(zeroPage(data, 0), int(pageSize)) })
+	if report := outltest.Data[doctor.Report](d, "doctor", "--repair"); report.StateHash != hash {
+		t.Errorf("the notes changed:\n%s", d.Run("history"))
+	}
+}
+
 func TestARepairKeepsAWriteThatItsFileNeverGot(t *testing.T) {
 	d, _ := livedIn(t)
 	file := pageFile(d, "old-3")

@@ -258,7 +258,12 @@ func (in *intake) compare(e *tree.Editor, s save) (*merge, error) {
 		m.inStep = m.inStep && !recorded
 	}
 	if m.edit.Top = page; !m.inStep {
-		_, current := reconcile.Snapshot(e.View, page)
+		doc, current := reconcile.Snapshot(e.View, page)
+		if m.inStep = !recorded && markdown.Render(doc) == s.text; m.inStep {
+			// As after a repair. Parsing the file could give its page another form that reads the same.
+			m.edit = reconcile.Compare(e.View, doc, current)
+			m.edit.Top = page
+		}
 		m.edit.Recognise(current)
 	}
 	return m, nil
