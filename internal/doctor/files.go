@@ -36,6 +36,8 @@ type fileRecovery struct {
 	known map[uint64]bool
 	// stale holds the new content of the older files; none for those that go.
 	stale map[string]*string
+	// filed holds the slugs of the files, and of the pages that they were found to be.
+	filed map[string]bool
 	// unlogged counts the files with no page, which the folder will take in.
 	unlogged int
 }
@@ -49,18 +51,22 @@ func slugsOf(tx *store.Tx) map[string]crdt.ID {
 }
 
 func (r *fileRecovery) run(tx *store.Tx) error {
-	r.editor, r.stale = tree.NewEditor(tx, tree.Access{}), map[string]*string{}
+	r.editor, r.stale, r.filed = tree.NewEditor(tx, tree.Access{}), map[string]*string{}, map[string]bool{}
 	l := layout.Of(tx)
 	return fs.WalkDir(os.DirFS(r.root), ".", func(file string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() && !l.Covers(file) {
 			return fs.SkipDir
 		}
-		info, err := entry.Info()
-		if err != nil || !info.Mode().IsRegular() || info.Size() > tree.MaxPageBytes || l.Role(file) != layout.Page {
-			return nil //nolint:nilerr // the folder reports the files that it cannot take in
+		if entry.IsDir() || l.Role(file) != layout.Page {
+			return nil
 		}
 		names, _ := l.Split(file)
 		slug := markdown.MapNames(strings.Join(names, "/"), layout.PageName)
+		r.filed[slug] = true
+		info, err := entry.Info()
+		if err != nil || !info.Mode().IsRegular() || info.Size() > tree.MaxPageBytes {
+			return nil //nolint:nilerr // the folder reports the files that it cannot take in
+		}
 		if err := tx.Attempt(func() error { return r.settle(file, slug, info.ModTime()) }); err != nil {
 			r.editor.Refresh()
 			r.repair.add("file", file, false, "%s: %v", file, err)
@@ -85,6 +91,7 @@ func (r *fileRecovery) settle(file, slug string, saved time.Time) error {
 			r.unlogged++
 			return nil
 		}
+		r.filed[page.Slug()] = true
 	}
 	if _, err := r.repair.keepCopy(onDisk, file); err != nil {
 		return err
@@ -109,6 +116,25 @@ func (r *fileRecovery) settle(file, slug string, saved time.Time) error {
 		r.stale[onDisk] = &text
 	}
 	r.repair.add("file", file, true, "brought %s up to date, keeping any block that only it had", file)
+	return nil
+}
+
+// trashUnfiled takes a page with no file, of which the damaged state says nothing, for one that a lost change
+// deleted or renamed. If most pages have none, it is the files that were lost.
+func (r *fileRecovery) trashUnfiled(state map[crdt.ID]*crdt.Node) error {
+	unfiled := slices.DeleteFunc(r.editor.Pages(r.editor.Root()), func(page *tree.Node) bool { return r.filed[page.Slug()] || state[page.ID] != nil })
+	if len(unfiled) > len(r.filed) {
+		return nil
+	}
+	for _, page := range slices.Backward(unfiled) {
+		if len(r.editor.Pages(page)) > 0 {
+			continue
+		}
+		if err := r.editor.Delete(page); err != nil {
+			return err
+		}
+		r.repair.add("file", "", true, "moved %s to the trash, since it has no file and may have been deleted", page.Slug())
+	}
 	return nil
 }
 

@@ -31,6 +31,7 @@ type Rebuilder struct {
 	slugs map[string]crdt.ID
 	// cutOff is set if peers that did not answer may bring the lost changes back later.
 	cutOff bool
+	paired bool
 }
 
 // Run replaces the database. Until its last step the damaged file stays in place, so it can be cut short and run again.
@@ -95,7 +96,7 @@ func (b *Rebuilder) askPeers(db *store.Store, stranded []store.Incoming) error {
 	}
 	paired, unreached := b.Pull(db)
 	_, err := os.Stat(b.Workspace.State(workspace.PairedFile))
-	b.cutOff = err == nil && (!paired || unreached != nil)
+	b.paired, b.cutOff = paired || err == nil, err == nil && (!paired || unreached != nil)
 	if err := b.salvage.Absorb(db); err != nil {
 		return err
 	}
@@ -124,7 +125,10 @@ func (b *Rebuilder) recoverRest(db *store.Store, stranded []store.Incoming) erro
 		if files.lost = state.recoveredTexts(); state.recovered > 0 {
 			b.repair.add("state", "", true, "recovered %d pages and blocks from the damaged file's current state", state.recovered)
 		}
-		return files.run(tx)
+		if err := files.run(tx); err != nil || b.paired {
+			return err // peers have any deletion that was lost, and should not be sent a guess
+		}
+		return files.trashUnfiled(b.salvage.Nodes)
 	})
 	if err != nil {
 		return err

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"outl/crdt"
 	"outl/internal/doctor"
 	"outl/internal/notes/history"
 	"outl/internal/outltest"
@@ -157,6 +158,19 @@ func TestARepairOfAnImportedGraphChangesNoNote(t *testing.T) {
 	harm(d, func(data []byte) []byte { return zeroPage(zeroPage(data, 0), int(pageSize)) })
 	if report := outltest.Data[doctor.Report](d, "doctor", "--repair"); report.StateHash != hash {
 		t.Errorf("the notes changed:\n%s", d.Run("history"))
+	}
+}
+
+func TestARepairDoesNotBringBackAPageWhoseDeletionWasLost(t *testing.T) {
+	d, _ := livedIn(t)
+	deletion := outltest.Data[struct{ Change crdt.Stamp }](d, "page", "delete", "old-3", "--confirm").Change
+	notes := notesOf(d)
+	harm(d, func(data []byte) []byte {
+		return zeroPage(zeroPage(bytes.ReplaceAll(data, deletion[:], make([]byte, len(deletion))), 0), int(pageSize))
+	})
+	d.Run("doctor", "--repair")
+	if after := notesOf(d); !maps.Equal(after, notes) || !strings.Contains(d.Run("trash", "list"), "old-3") {
+		t.Errorf("the page is not in the trash, or the files changed:\n%s", differences(notes, after))
 	}
 }
 
