@@ -174,6 +174,24 @@ func TestARepairDoesNotBringBackAPageWhoseDeletionWasLost(t *testing.T) {
 	}
 }
 
+func TestARepairFindsDamageInTheRecordOfAFile(t *testing.T) {
+	d, _ := livedIn(t)
+	harm(d, func(data []byte) []byte {
+		// A file's versions follow its path, and start with a CBOR array.
+		parts := bytes.Split(data, []byte("pages/old-3.md\x81"))
+		for _, part := range parts[1:] {
+			part[8] ^= 1
+		}
+		if len(parts) == 1 {
+			t.Fatal("the record is not in the database")
+		}
+		return data
+	})
+	d.Run("doctor", "--repair")
+	d.Run("block", "append", "old-3", "--text", "still working")
+	healthy(d)
+}
+
 func TestARepairKeepsAWriteThatItsFileNeverGot(t *testing.T) {
 	d, _ := livedIn(t)
 	file := pageFile(d, "old-3")

@@ -54,6 +54,16 @@ func (r *record) show(v *tree.View) {
 	}
 }
 
+// verifyRecords fails the transaction on any bad checksum, which would otherwise wait for a write to that page.
+func verifyRecords(tx *store.Tx) {
+	for _, name := range []string{filesTable, pagesTable, versionsTable, unconfirmedTable, progressTable} {
+		t := tx.Table(name)
+		for key, value := range t.Scan("") {
+			t.Verify(string(key), value)
+		}
+	}
+}
+
 // fileKey sorts together the paths that some disk takes for the same.
 func fileKey(path string) string { return layout.Fold(path) + "\x00" + path }
 
