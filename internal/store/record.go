@@ -11,13 +11,13 @@ import (
 
 // bbolt checksums only its meta pages, so each record ends in a CRC-32 of its key and body.
 
-func checksum(key string, body []byte) uint32 {
-	return crc32.Update(crc32.ChecksumIEEE([]byte(key)), crc32.IEEETable, body)
+func checksum(key, body []byte) uint32 {
+	return crc32.Update(crc32.ChecksumIEEE(key), crc32.IEEETable, body)
 }
 
 // PutRecord stores body with a checksum. It takes over body's memory.
 func (t *Table) PutRecord(key string, body []byte) {
-	t.Put(key, binary.BigEndian.AppendUint32(body, checksum(key, body)))
+	t.Put(key, binary.BigEndian.AppendUint32(body, checksum([]byte(key), body)))
 }
 
 // Record returns what PutRecord stored, or nil. A bad checksum fails the transaction.
@@ -31,11 +31,20 @@ func (t *Table) Record(key string) []byte {
 
 // Verify returns the body of a record found by a scan. A bad checksum fails the transaction.
 func (t *Table) Verify(key string, value []byte) []byte {
-	end := len(value) - crc32.Size
-	if end < 0 || binary.BigEndian.Uint32(value[end:]) != checksum(key, value[:end]) {
+	body, ok := intact([]byte(key), value)
+	if !ok {
 		panic(damaged(fmt.Sprintf("record %x in table %s fails its checksum", key, t.name)))
 	}
-	return value[:end:end]
+	return body
+}
+
+// intact returns the body of a record whose checksum holds.
+func intact(key, record []byte) ([]byte, bool) {
+	end := len(record) - crc32.Size
+	if end < 0 || binary.BigEndian.Uint32(record[end:]) != checksum(key, record[:end]) {
+		return nil, false
+	}
+	return record[:end:end], true
 }
 
 var (

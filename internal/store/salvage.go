@@ -2,7 +2,6 @@ package store
 
 import (
 	"bytes"
-	"encoding/binary"
 	"errors"
 	"hash/crc32"
 	"maps"
@@ -41,15 +40,6 @@ func Rescue(path string, keep, hints []string) (*Salvage, error) {
 	}
 	s.readTables(path, slices.Concat(keep, hints))
 	return s, nil
-}
-
-// intact returns the body of a record whose checksum holds.
-func intact(key, record []byte) ([]byte, bool) {
-	end := len(record) - crc32.Size
-	if end < 0 || binary.BigEndian.Uint32(record[end:]) != crc32.Update(crc32.ChecksumIEEE(key), crc32.IEEETable, record[:end]) {
-		return nil, false
-	}
-	return record[:end], true
 }
 
 // carveChanges finds log records by their bytes alone, so that it needs no page to be whole.

@@ -205,7 +205,7 @@ func (e *Editor) Move(n, parent *Node, at Position) error {
 	if parent, err = e.current(parent); err != nil {
 		return err
 	}
-	if parent.level() >= n.level() && parent.level()+e.height(n) > MaxDepth && !n.Contains(parent) {
+	if parent.level() >= n.level() && parent.level()+height(n, e.Blocks) > MaxDepth && !n.Contains(parent) {
 		return tooDeep()
 	}
 	if parent.Page() != n.Page() {

@@ -55,17 +55,18 @@ func (n *Node) level() int {
 	return level
 }
 
-func (v *View) height(n *Node) int {
+// height counts the levels from n down, going by its blocks or by its subpages.
+func height(n *Node, children func(*Node) []*Node) int {
 	below := 0
-	for _, child := range v.Blocks(n) {
-		below = max(below, v.height(child))
+	for _, child := range children(n) {
+		below = max(below, height(child, children))
 	}
 	return below + 1
 }
 
 // checkNesting refuses to move a page so deep that it, or one nested in it, could not be named by a slug.
 func (v *View) checkNesting(page, parent *Node) error {
-	if above := parent.nesting(); above >= page.nesting() && above+v.nestingBelow(page) > MaxDepth && !page.Contains(parent) {
+	if above := parent.nesting(); above >= page.nesting() && above+height(page, v.Subpages) > MaxDepth && !page.Contains(parent) {
 		return tooDeep()
 	}
 	return nil
@@ -77,14 +78,6 @@ func (n *Node) nesting() (parts int) {
 		parts++
 	}
 	return parts
-}
-
-func (v *View) nestingBelow(page *Node) int {
-	below := 0
-	for _, child := range v.Subpages(page) {
-		below = max(below, v.nestingBelow(child))
-	}
-	return below + 1
 }
 
 // weight is the bytes of text and properties in a node and the blocks beneath it.
